@@ -1,0 +1,145 @@
+"""Symbolic preprocessing: the sparse matrix of one F4 step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from algebra.bases.buffer import Buffer, check_size
+from algebra.bases.monomials import GUARDS, MAX_EXPONENT, Order, divides
+from algebra.errors import LimitReached
+from algebra.runtime.compiling import kernel
+
+# A polynomial, and a row made from it, starts with the place and the number of its coefficients.
+START, LENGTH, POLYNOMIAL, COLUMNS = range(4)
+_OUT_OF_ROOM, _OVERFLOW = -1, -2
+_MIXER = np.uint64(0x9E37_79B9_7F4A_7C15)
+_HASH_SHIFT = np.uint64(32)
+
+
+@dataclass
+class Matrix:
+    """Column 0 has the largest monomial. `pivots` gives each column's reducing row, or -1."""
+
+    monomials: np.ndarray
+    rows: Buffer
+    columns: Buffer
+    pivots: np.ndarray
+
+
+@kernel
+def _preprocess(
+    terms: Any,
+    polynomials: Any,
+    basis: Any,
+    leads: Any,
+    seeds: int,
+    rows: Any,
+    multipliers: Any,
+    columns: Any,
+    monomials: Any,
+    pivots: Any,
+    slots: Any,
+) -> tuple[int, int, int]:
+    """Expand the seed rows, and add a multiple of a basis element for each monomial that has one.
+
+    Returns the numbers of rows, entries and monomials; the first is negative on failure.
+    """
+    words = terms.shape[1]
+    row_count, entries, count, row = seeds, 0, 0, 0
+    while row < row_count:
+        start, length = polynomials[rows[row, POLYNOMIAL], START], polynomials[rows[row, POLYNOMIAL], LENGTH]
+        if entries + length > len(columns) or max(count, row_count) + length >= len(monomials):
+            return _OUT_OF_ROOM, entries, count
+        rows[row, START], rows[row, LENGTH], rows[row, COLUMNS] = start, length, entries
+        for term in range(start, start + length):
+            mixed = np.uint64(0)
+            for w in range(words):
+                monomials[count, w] = terms[term, w] + multipliers[row, w]
+                if monomials[count, w] & GUARDS:
+                    return _OVERFLOW, entries, count
+                mixed = (mixed ^ (mixed >> _HASH_SHIFT) ^ monomials[count, w]) * _MIXER
+            slot = np.int64(((mixed ^ (mixed >> _HASH_SHIFT)) * _MIXER) >> _HASH_SHIFT) & (len(slots) - 1)
+            while slots[slot] >= 0:
+                different = np.uint64(0)
+                for w in range(words):
+                    different |= monomials[slots[slot], w] ^ monomials[count, w]
+                if not different:
+                    break
+                slot = (slot + 1) & (len(slots) - 1)
+            if slots[slot] < 0:
+                slots[slot] = count
+                pivots[count] = -1
+                for element in range(len(basis)):
+                    if divides(leads, element, monomials, count, words):
+                        rows[row_count, POLYNOMIAL] = basis[element]
+                        for w in range(words):
+                            multipliers[row_count, w] = monomials[count, w] - leads[element, w]
+                        pivots[count] = row_count
+                        row_count += 1
+                        break
+                count += 1
+            columns[entries] = slots[slot]
+            entries += 1
+        row += 1
+    return row_count, entries, count
+
+
+class MatrixBuilder:
+    """Remembers how much room the last matrix took."""
+
+    def __init__(self) -> None:
+        self._monomial_room = 1 << 11
+        self._entry_room = 1 << 15
+
+    def build(
+        self,
+        terms: np.ndarray,
+        polynomials: np.ndarray,
+        basis: np.ndarray,
+        seeds: np.ndarray,
+        seed_multipliers: np.ndarray,
+        order: Order,
+    ) -> Matrix:
+        """The first rows are the `seeds` times their multipliers."""
+        basis = basis[np.argsort(polynomials[basis, LENGTH], kind="stable")]  # short reducers are cheaper
+        leads = terms[polynomials[basis, START]]
+        while self._monomial_room <= len(seeds):
+            self._monomial_room *= 4
+        while True:
+            room = self._monomial_room
+            check_size(max(self._entry_room, room * (2 * terms.shape[1] + 6)))
+            table = np.empty((room, 4), dtype=np.int64)
+            multipliers, monomials = np.empty((2, room, terms.shape[1]), dtype=np.uint64)
+            entries = np.empty(self._entry_room, dtype=np.int32)
+            pivots = np.empty(room, dtype=np.int32)
+            slots = np.full(2 * room, -1, dtype=np.int32)
+            table[: len(seeds), POLYNOMIAL], multipliers[: len(seeds)] = seeds, seed_multipliers
+            row_count, entry_count, count = _preprocess(
+                terms,
+                polynomials,
+                basis,
+                leads,
+                len(seeds),
+                table,
+                multipliers,
+                entries,
+                monomials,
+                pivots,
+                slots,
+            )
+            if row_count == _OVERFLOW:
+                raise LimitReached(f"the Gröbner basis has an exponent above {MAX_EXPONENT}")
+            if row_count != _OUT_OF_ROOM:
+                break
+            if entry_count + polynomials[:, LENGTH].max() > self._entry_room:
+                self._entry_room *= 4
+            else:
+                self._monomial_room *= 4
+        descending = order.descending(monomials[:count])
+        rank = np.empty(count, dtype=np.int32)
+        rank[descending] = np.arange(count)
+        rows, columns = Buffer(np.int64, 4), Buffer(np.int32)
+        rows.extend(table[:row_count])
+        columns.extend(rank[entries[:entry_count]])
+        return Matrix(monomials[descending], rows, columns, pivots[descending])

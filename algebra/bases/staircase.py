@@ -1,0 +1,50 @@
+"""What the leading monomials of a Gröbner basis say about the solutions."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from algebra import limits
+from algebra.bases.f4 import Monomial
+from algebra.errors import TooManySolutions
+from algebra.runtime.job import Job
+
+
+def dimension_of(leads: Sequence[Monomial], variables: int, job: Job) -> int:
+    """The size of the largest set of variables that contains no leading monomial; -1 for no solution."""
+
+    @cache
+    def fewest_to_cover(supports: frozenset[frozenset[int]]) -> int:
+        if not supports:
+            return 0
+        job.checkpoint()
+        return 1 + min(
+            fewest_to_cover(frozenset(support for support in supports if variable not in support))
+            for variable in min(supports, key=len)
+        )
+
+    supports = frozenset(frozenset(v for v, exponent in enumerate(lead) if exponent) for lead in leads)
+    return -1 if frozenset() in supports else variables - fewest_to_cover(supports)
+
+
+def shifted(monomial: Monomial, variable: int, by: int = 1) -> Monomial:
+    return (*monomial[:variable], monomial[variable] + by, *monomial[variable + 1 :])
+
+
+def standard_monomials(leads: Sequence[Monomial], variables: int) -> list[Monomial]:
+    """The monomials that no lead divides, by degree: a basis of the quotient ring."""
+    blocked = set(leads)
+    found = [(0,) * variables]
+    standard = set(found)
+    for monomial in found:
+        last = max((v for v, exponent in enumerate(monomial) if exponent), default=0)
+        for variable in range(last, variables):
+            multiple = shifted(monomial, variable)
+            divisors = (shifted(multiple, v, -1) for v, exponent in enumerate(multiple) if exponent)
+            if multiple not in blocked and all(divisor in standard for divisor in divisors):
+                found.append(multiple)
+                standard.add(multiple)
+        if len(found) > limits.SOLUTIONS:
+            raise TooManySolutions(
+                f"there are more than {limits.SOLUTIONS} solutions, counted with multiplicity"
+            )
+    return found

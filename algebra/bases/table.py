@@ -1,0 +1,62 @@
+"""Polynomials over the coefficient field, as supports and integer coefficients."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import flint
+
+from algebra.bases.f4 import F4, Monomial, Support
+from algebra.bases.monomials import Order
+from algebra.fields.number_field import NumberField
+from algebra.modular.primes import learning_prime
+from algebra.modular.residues import IntegerVector
+from algebra.runtime.job import Job
+from algebra.system import Polynomial, ring
+
+
+def over_field(polynomials: Sequence[Polynomial], variables: int, field: NumberField) -> list[Polynomial]:
+    """Replace the constants, which follow the first `variables` variables, by one last variable: theta."""
+    target = ring(variables + 1)
+    *generators, theta = target.gens()
+
+    def in_theta(element: flint.fmpq_poly) -> Polynomial:
+        return sum((c * theta**k for k, c in enumerate(element.coeffs())), target.constant(0))
+
+    images = [*generators, *map(in_theta, field.elements)]
+    minimal = in_theta(field.minimal_polynomial)
+    return [polynomial.compose(*images, ctx=target) % minimal for polynomial in polynomials]
+
+
+class Table:
+    """Polynomials whose last variable is theta, all multiplied by one integer to clear denominators."""
+
+    def __init__(self, polynomials: Sequence[Polynomial], variables: int, field: NumberField) -> None:
+        self.polynomials = list(polynomials)
+        self.variables = variables
+        self.field = field
+        supports = []
+        coordinates: list[flint.fmpq] = []
+        for polynomial in polynomials:
+            terms: dict[Monomial, list[flint.fmpq]] = {}
+            for (*monomial, power), coefficient in polynomial.terms():
+                terms.setdefault(tuple(map(int, monomial)), [flint.fmpq()] * field.degree)[power] = (
+                    coefficient
+                )
+            supports.append(tuple(terms))
+            coordinates += [part for element in terms.values() for part in element]
+        self.supports: tuple[Support, ...] = tuple(supports)
+        scale = math.lcm(*{int(part.denominator) for part in coordinates})
+        self.coefficients = IntegerVector([(part * scale).numerator for part in coordinates], field.degree)
+
+    @cached_property
+    def degrees(self) -> list[int]:
+        return [max(map(sum, support), default=0) for support in self.supports]
+
+    def full_run(self, job: Job, order: Order | None = None) -> F4:
+        """F4 modulo a fresh random prime that divides no coefficient."""
+        while True:
+            prime, root = learning_prime(self.field.minimal_polynomial, job)
+            residues = self.coefficients.modulo(prime, root)
+            if residues.all():
+                return F4(self.supports, residues, prime, order or Order.grevlex(self.variables), job)

@@ -1,0 +1,80 @@
+"""The ways in which a computation ends without a finite list of solutions."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place and the cause."""
+
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(place, cause)
+        self.place = place
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+class LimitReached(Exception):
+    """The work was stopped or refused, so nothing is known about the solutions."""
+
+
+class TimeLimitReached(LimitReached, TimeoutError):
+    """The time given by `timeout` ran out."""
+
+
+class TooManySolutions(LimitReached):
+    """There are finitely many solutions, but more than the stated limit."""
+
+
+class InputTooLarge(InputError, LimitReached):
+    """The input is past a stated limit, and was refused before the work began."""
+
+
+class InfinitelyManySolutions(Exception):
+    """The solutions form a set whose complex `dimension` is positive."""
+
+    def __init__(
+        self,
+        dimension: int,
+        message: str,
+        notes: tuple[str, ...] = (),
+        find_regular: Callable[[], Any] | None = None,
+    ) -> None:
+        super().__init__(dimension, message, notes, find_regular)
+        self.dimension = dimension
+        self.message = message
+        self.notes = notes
+        self._find_regular = find_regular
+
+    def __str__(self) -> str:
+        return " ".join((self.message, *self.notes))
+
+    def as_json(self) -> dict[str, Any]:
+        counts = dict.fromkeys(("degree", "n_complex", "n_real"))
+        return {
+            "format": 1,
+            "dimension": self.dimension,
+            **counts,
+            "notes": [self.message, *self.notes],
+            "solutions": [],
+        }
+
+    @cached_property
+    def regular(self) -> Any:
+        """The isolated solutions at which the Jacobian has full rank. Computed on first use."""
+        return self._find_regular() if self._find_regular else None
+
+
+class CheckFailed(Exception):
+    """An intermediate answer failed a check. The caller starts again with other primes."""
+
+
+class NeedsPrecision(Exception):
+    """Balls were too wide to decide something. The caller starts again with more bits."""
+
+
+class NotNearEnough(Exception):
+    """A nearby problem's solution does not lead to one of the true problem. The caller moves nearer."""

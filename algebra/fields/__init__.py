@@ -1,0 +1,1 @@
+"""Exact constants and the number field that holds them."""

@@ -1,0 +1,161 @@
+"""Reads systems from plain text, msolve's format and PHCpack's, which are told apart by content."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from algebra import limits
+from algebra.errors import InputError, InputTooLarge
+from algebra.input.syntax import NAME, Equation, Name, parse, walk
+from algebra.input.systems import build_system, declared, occurring
+from algebra.runtime.job import Job
+from algebra.system import System
+
+_PHCPACK = re.compile(r"\s*([0-9]{1,9})(?:[ \t]+([0-9]{1,9}))?[ \t]*\n(?=[^;]*;)")
+_MSOLVE = re.compile(rf"\s*({NAME}(?:[ \t]*,[ \t]*{NAME})*)[ \t,]*\n\s*([0-9]+)[ \t,]*\n")
+_DECIMAL_COMMA = re.compile(r"(?<![\w^])[0-9]+,[0-9]")
+_LABEL = re.compile(r"[ \t]*(unknowns?|variables?|vars?|nonzero)[ \t]*:", re.IGNORECASE)
+_CONTINUED = re.compile(r"[-+*/^=(−][ \t]*$")
+
+
+def read_text(source: str | os.PathLike[str] | BinaryIO, limit: int = limits.FILE_BYTES) -> str:
+    name = str(source) if isinstance(source, str | os.PathLike) else "standard input"
+    try:
+        with Path(source).open("rb") if isinstance(source, str | os.PathLike) else source as stream:
+            data = stream.read(limit + 1)
+    except OSError as error:
+        raise InputError(name, error.strerror or str(error)) from None
+    if len(data) > limit:
+        raise InputTooLarge(name, f"the file is larger than {limit // 10**6} MB")
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise InputError(f"{name}, line {line}", "the file is not UTF-8 text; save it as UTF-8") from None
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def read_system(path: str | os.PathLike[str], **options: Any) -> System:
+    """The system in a file, ready for `solve`."""
+    return parse_system(read_text(path), str(path), **options)
+
+
+def parse_system(text: str, name: str = "text", **options: Any) -> System:
+    """The system in the text of a file. Takes `timeout`."""
+    if "\0" in text:
+        raise InputError(name, "the file is not UTF-8 text; save it as UTF-8")
+    text = re.sub(r"#[^\n]*", "", text)
+    with Job(**options) as job:
+        if header := _PHCPACK.match(text):
+            return _phcpack(text, header, name, job)
+        if header := _MSOLVE.match(text):
+            return _msolve(text, header, name, job)
+        return _plain(text, name, job)
+
+
+def _pieces(text: str, start: int, separator: str, name: str, job: Job, line: int = 1) -> Iterator[Equation]:
+    """The equations between separators, with their true lines and columns."""
+    counted = 0
+    for piece in re.compile(rf"[^\s{separator}][^{separator}]*").finditer(text, start):
+        line += text.count("\n", counted, piece.start())
+        counted = piece.start()
+        column = counted - text.rfind("\n", max(counted - 10_000, 0), counted) - 1
+        yield parse(piece[0].rstrip(), name, job, line, column)
+
+
+def _phcpack(text: str, header: re.Match[str], name: str, job: Job) -> System:
+    count = int(header[1])
+    *polynomials, _ = text[header.end() :].split(";", count)
+    if len(polynomials) < count or not count:
+        raise InputError(
+            name,
+            f"PHCpack's format: the first line announces {count} polynomials, but {len(polynomials)} end in ';'",
+        )
+    end = header.end() + sum(map(len, polynomials)) + count
+    if re.match(r"[^:;]*;", text[end:]):
+        raise InputError(
+            name, f"PHCpack's format: more polynomials follow than the {count} that the first line announces"
+        )
+    body = re.sub(r"(?<![^\W\d])(?<!_)i\b", "I", text[:end])
+    equations = list(_pieces(body, header.end(), ";", name, job))
+    unknowns = occurring(equations, constants=("I",))
+    if len(unknowns) != int(header[2] or count):
+        cause = (
+            f"the first line announces {header[2] or count} unknowns, but these occur: {', '.join(unknowns)}"
+        )
+        raise InputError(name, f"PHCpack's format: {cause}")
+    return build_system(equations, unknowns, job)
+
+
+def _msolve(text: str, header: re.Match[str], name: str, job: Job) -> System:
+    if header[2].strip("0"):
+        place = f"{name}, line {text.count(chr(10), 0, header.end())}"
+        cause = f"the characteristic is {header[2][:20]}, but solutions are real and complex numbers; it must be 0"
+        raise InputError(place, cause)
+    if comma := _DECIMAL_COMMA.search(text, header.end()):
+        place = f"{name}, line {text.count(chr(10), 0, comma.start()) + 1}"
+        raise InputError(
+            place, "a comma between digits is ambiguous: write decimals with a point, or start a new line"
+        )
+    equations = list(_pieces(text, header.end(), ",", name, job))
+    return build_system(equations, declared(header[1], f"{name}, line 1"), job)
+
+
+def _statements(text: str) -> Iterator[tuple[str, int]]:
+    """Lines with their numbers. One that ends in an operator or inside brackets goes on."""
+    pending: list[str] = []
+    depth = 0
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        if line.strip() or pending:
+            pending.append(line)
+            depth += line.count("(") - line.count(")")
+        if pending and (not line.strip() or (depth <= 0 and not _CONTINUED.search(line[-200:]))):
+            yield "\n".join(pending), number - len(pending) + 1
+            pending, depth = [], 0
+
+
+def _plain(text: str, name: str, job: Job) -> System:
+    equations: list[Equation] = []
+    nonzero: list[Equation] = []
+    declaration, previous = None, ""
+    for statement, line in _statements(text):
+        place = f"{name}, line {line}"
+        label = _LABEL.match(statement)
+        if label and label[1].lower() == "nonzero":
+            nonzero += _pieces(statement, label.end(), ",;", name, job, line)
+        elif label:
+            if declaration:
+                raise InputError(place, "the unknowns are declared twice")
+            declaration = declared(statement[label.end() :].replace(";", " "), place)
+        else:
+            if previous and _may_continue(previous, statement):
+                cause = "this may continue the line above: end that line with the sign, or end it with ';' or '= 0'"
+                raise InputError(place, cause)
+            equations += _pieces(statement.rstrip().removesuffix(","), 0, ";", name, job, line)
+            previous = statement
+    if not equations:
+        raise InputError(name, "there is no equation")
+    first = equations[0].tree
+    if isinstance(first, Name) and len(first.name) > 3 and not declaration:
+        if not any(
+            first == node
+            for equation in equations[1:]
+            for node in walk(equation.tree)
+            if isinstance(node, Name)
+        ):
+            raise InputError(
+                equations[0].place, f"{first.name} looks like a title: start it with #, or write '= 0'"
+            )
+    return build_system(equations, declaration, job, nonzero)
+
+
+def _may_continue(previous: str, line: str) -> bool:
+    if "=" in previous and "=" in line or previous.rstrip().endswith((";", ",", "= 0", "=0")):
+        return False
+    indent, before = (len(text) - len(text.lstrip()) for text in (line, previous))
+    sign = line.lstrip()[0]
+    return sign == "+" or (
+        sign in "-−" and (indent > before or ("=" in line) != ("=" in previous) and line.lstrip()[1:2] == " ")
+    )

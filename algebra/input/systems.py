@@ -1,0 +1,182 @@
+"""Builds a System from equations as people give them."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import flint
+import sympy
+
+from algebra import limits
+from algebra.errors import InputError, InputTooLarge
+from algebra.fields.constants import sympy_rational
+from algebra.input.expansion import CONSTANTS, Expander
+from algebra.input.expressions import SYMBOL_KINDS, equation_of, name_of
+from algebra.input.syntax import NAME, Equation, Name, walk
+from algebra.runtime.job import Job
+from algebra.system import Ratio, System, ring
+
+
+def as_list(items: Any, place: str) -> list[Any]:
+    """One item stands for a list of one."""
+    if isinstance(items, str | sympy.Basic) and not isinstance(
+        items, sympy.MatrixBase | sympy.Tuple | sympy.GroebnerBasis
+    ):
+        return [items]
+    if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
+        raise InputError(place, f"expected a list, found {type(items).__name__}")
+    return sorted(items, key=str) if isinstance(items, set | frozenset) else list(items)
+
+
+def equations_of(items: Any, noun: str) -> list[Equation]:
+    return [equation_of(item, f"{noun} {k}") for k, item in enumerate(as_list(items, noun), 1)]
+
+
+def declared(names: Any, place: str, equations: Sequence[Equation] = ()) -> dict[str, sympy.Expr]:
+    """Names with their sympy symbols: the user's own, where they gave any."""
+    items = re.split(r"[,\s]+", names.strip(", \t\n")) if isinstance(names, str) else as_list(names, place)
+    used = occurring(equations) if any(isinstance(item, str) for item in items) else {}
+    symbols: dict[str, sympy.Expr] = {}
+    for item in items:
+        name = name_of(item)
+        if not (
+            isinstance(item, SYMBOL_KINDS)
+            or name in used
+            or (isinstance(item, str) and re.fullmatch(NAME, item))
+        ):
+            raise InputError(place, f"{name[:40]!r} is not a name")
+        if name in symbols:
+            raise InputError(place, f"{name} is listed twice")
+        symbols[name] = used.get(name, sympy.Symbol(name)) if isinstance(item, str) else item
+    return symbols
+
+
+def occurring(
+    equations: Sequence[Equation], constants: Collection[str] = tuple(CONSTANTS)
+) -> dict[str, sympy.Expr]:
+    """The names that are not constants, in natural order: x2 before x10."""
+    nodes = (node for equation in equations for node in walk(equation.tree) if isinstance(node, Name))
+    found: dict[str, Any] = {}
+    for node in nodes:
+        if (node.symbol is not None or node.name not in constants) and found.get(node.name) is None:
+            found[node.name] = node.symbol
+            if len(found) > 4 * limits.UNKNOWNS:
+                raise InputTooLarge(node.place, f"there are more than {limits.UNKNOWNS} unknowns")
+    names = sorted(found, key=lambda name: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name))
+    return {name: sympy.Symbol(name) if found[name] is None else found[name] for name in names}
+
+
+def exact(value: Any, place: str = "value", symbols: bool = False) -> sympy.Expr:
+    """A number as typed: 0.1 is 1/10, and text may hold an expression such as "2*cos(20*deg)".
+
+    With `symbols`, sympy symbols may occur in it.
+
+    >>> exact(0.1), exact("sqrt(12)/2")
+    (1/10, sqrt(3))
+    """
+    if isinstance(value, sympy.Rational) or (
+        symbols and isinstance(value, sympy.Expr) and value.free_symbols
+    ):
+        return value.xreplace({number: exact(number, place) for number in value.atoms(sympy.Float)})
+    if isinstance(value, str) and "=" in value:
+        raise InputError(place, f"expected a number, found an equation: {value[:40]!r}")
+    equation = equation_of(value, place)
+    if isinstance(equation.tree, flint.fmpq):
+        return sympy_rational(equation.tree)
+    expander = Expander({}, [equation.tree], Job(0))
+    return expander.expression(expander.expand(equation))
+
+
+def build_system(
+    equations: Sequence[Equation],
+    unknowns: Mapping[str, sympy.Expr] | None,
+    job: Job,
+    nonzero: Sequence[Equation] = (),
+    parameters: Mapping[str, sympy.Expr] | None = None,
+) -> System:
+    """Without `unknowns`, they are the names that occur and are not parameters."""
+    parameters = parameters or {}
+    given = [*equations, *nonzero]
+    if unknowns is None:
+        unknowns = {name: symbol for name, symbol in occurring(given).items() if name not in parameters}
+    if not unknowns:
+        raise InputError(given[0].place if given else "equations", "there is no unknown to solve for")
+    if len(unknowns) + len(parameters) > limits.UNKNOWNS:
+        raise InputTooLarge("unknowns", f"there are more than {limits.UNKNOWNS} unknowns")
+    if shared := unknowns.keys() & parameters.keys():
+        raise InputError("parameters", f"{min(shared)} is also an unknown")
+    expander = Expander({**unknowns, **parameters}, [equation.tree for equation in given], job)
+    numerators = [expander.expand(equation).numerator for equation in given]
+    generator, one = expander.ring.gen, expander.ring.constant(1)
+    conditions = [*numerators[len(equations) :], *expander.nonzero]
+    polynomials = [*numerators[: len(equations)], *expander.square_roots.values()]
+    outputs: dict[str, Ratio] = {}
+    order: tuple[list[int], list[int]] = [], []
+    for variable, name in enumerate([*unknowns, *parameters]):
+        is_unknown = name in unknowns
+        parts = {name: variable}
+        if variable in expander.angles:
+            if any(polynomial.degrees()[variable] > 0 for polynomial in (*polynomials, *conditions)):
+                place = next(
+                    (e.place for e, p in zip(given, numerators) if p.degrees()[variable] > 0), "equations"
+                )
+                raise InputError(
+                    place, f"{name} occurs both inside and outside sin or cos, which is not algebraic"
+                )
+            cosine, sine = expander.angles[variable]
+            parts = {f"cos({name})": cosine, f"sin({name})": sine}
+            polynomials += [generator(cosine) ** 2 + generator(sine) ** 2 - 1] * is_unknown
+        order[not is_unknown].extend(parts.values())
+        outputs |= {key: Ratio(generator(part), one) for key, part in parts.items() if is_unknown}
+    variables = [*expander.square_roots, *order[0], *order[1], *expander.constants]
+    target = ring(len(variables))
+    images = [
+        target.gen(variables.index(v)) if v in variables else target.constant(0)
+        for v in range(expander.ring.nvars())
+    ]
+    roots, others = (
+        tuple(expander.meanings[v] for v in group) for group in (expander.square_roots, order[0])
+    )
+    system = System(
+        unknowns=roots + others,
+        equations=tuple(polynomials),
+        outputs=outputs,
+        shown=tuple(unknowns),
+        nonzero=tuple(conditions),
+        parameters=tuple(expander.meanings[v] for v in order[1]),
+        constants=tuple(expander.meanings[v] for v in expander.constants),
+        square_roots=tuple(range(len(roots))),
+    )
+    return system.mapped(images).without_unused_constants()
+
+
+def with_nonzero(system: System, nonzero: Any, job: Job) -> System:
+    """Add expressions, written in the names that the system shows, that must not vanish."""
+    conditions = equations_of(nonzero, "nonzero")
+    if not conditions:
+        return system
+    names = [name for name in system.shown if name in system.outputs]
+    angles = [name for name in system.shown if name not in system.outputs]
+    added = build_system([], {name: sympy.Symbol(name) for name in (*names, *angles)}, job, conditions)
+    if added.square_roots:
+        raise InputError("nonzero", "square roots of unknowns are not allowed here")
+    size = system.ring.nvars()
+    target = ring(size + len(added.constants))
+    system = system.mapped(target.gens()[:size], constants=system.constants + added.constants)
+    one = target.constant(1)
+    ratios = [system.outputs.get(name) for name in added.outputs] + [
+        Ratio(c, one) for c in target.gens()[size:]
+    ]
+    polynomials = []
+    for condition in added.nonzero:
+        degrees = [max(int(degree), 0) for degree in condition.degrees()]
+        if any(degree and ratio is None for degree, ratio in zip(degrees, ratios)):
+            raise InputError("nonzero", f"expected a polynomial in {', '.join(system.outputs)}")
+        cleared = target.constant(0)
+        for monomial, coefficient in condition.terms():
+            powers = [r[0] ** e * r[1] ** (d - e) for r, e, d in zip(ratios, monomial, degrees) if r and d]
+            cleared += math.prod(powers, start=coefficient * one)
+        polynomials.append(cleared)
+    return dataclasses.replace(system, nonzero=(*system.nonzero, *polynomials))

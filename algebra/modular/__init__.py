@@ -1,0 +1,1 @@
+"""Arithmetic modulo many primes at once, and the way back to the rationals."""

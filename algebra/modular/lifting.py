@@ -1,0 +1,157 @@
+"""From images modulo many primes to exact numbers in the field."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import flint
+import numpy as np
+
+from algebra import limits
+from algebra.errors import CheckFailed, LimitReached
+from algebra.modular.lanes import PRIME_BITS, WIDTH
+from algebra.modular.primes import Block, SplitPrime, blocks_of, split_primes
+from algebra.modular.remaindering import Remainderer
+from algebra.runtime.job import Job
+from algebra.runtime.worker import interruptibly
+
+# A number is accepted when it is this many bits shorter than the product of the random primes.
+_MARGIN_BITS = 64
+_HOPELESS_LANES = 4 * WIDTH
+_LONG_LATTICE_BITS = 3_000_000
+
+
+class Lifted(NamedTuple):
+    """Field elements over one denominator, laid out as in an IntegerVector."""
+
+    numerators: list[flint.fmpz]
+    denominator: flint.fmpz
+
+
+class _Strategy(NamedTuple):
+    probes: int
+    growth: float
+    threaded: bool
+
+
+def _strategy(work: int, primes: int) -> _Strategy:
+    """Weigh the lanes' `work` (multiply-adds a prime) against the cost of an attempt to reconstruct.
+
+    A lattice on r numbers with a common denominator needs 1 + 1/r times their length in primes,
+    but takes longer to reduce as r and the modulus grow.
+    """
+    if work > 20_000 * primes:
+        return _Strategy(6, 1.1, True)
+    if work > 2_000 * primes:
+        return _Strategy(3, 1.3, work > 1_000_000)
+    return _Strategy(1, 1.4, work > 1_000_000)
+
+
+def lift(
+    image: Callable[[Block], np.ndarray],
+    sizes: Sequence[int],
+    minimal_polynomial: flint.fmpz_poly,
+    work: int,
+    job: Job,
+    expected_bits: int = 0,
+) -> list[Lifted]:
+    """Recover the numbers whose residues `image` gives, in consecutive groups of the given `sizes`.
+
+    Each group gets its own denominator. `expected_bits` is a guess at the numbers' length.
+    """
+    degree = minimal_polynomial.degree()
+    supply = split_primes(minimal_polynomial, PRIME_BITS, job)
+    bounds = [degree * end for end in itertools.accumulate(sizes, initial=0)]
+    primes: list[int] = []
+    residues = np.empty((bounds[-1], 0), dtype=np.int32)
+    lifted: dict[int, Lifted] = {}
+    expected = expected_bits // (PRIME_BITS - 1) + 1
+    wanted = expected + expected // _strategy(work * degree, expected).probes + 4
+    while len(lifted) < len(sizes):
+        if wanted * bounds[-1] > limits.RESIDUES:
+            raise LimitReached("the exact answer is too large to hold in memory")
+        strategy = _strategy(work * degree, wanted)
+        batch = WIDTH * (job.workers if strategy.threaded else 1)
+        lanes = math.ceil((wanted - len(primes)) * degree / batch) * batch
+        job.checkpoint(f"lifting: {len(primes)} primes")
+        fresh = list(itertools.islice(supply, lanes // degree))
+        lucky, columns = _images(image, fresh, job.map if strategy.threaded else map)
+        if not lucky and lanes >= _HOPELESS_LANES:
+            raise CheckFailed("the trace fits none of the primes")
+        primes += lucky
+        residues = np.hstack([residues, columns])
+        wanted = math.ceil(len(primes) * strategy.growth) if lucky else len(primes) + _HOPELESS_LANES
+        if lucky:
+            remainderer = Remainderer(primes, job)
+            # The last groups tend to be the longest, so a hopeless attempt ends at once.
+            for group in sorted(set(range(len(sizes))) - set(lifted), reverse=True):
+                rows = residues[bounds[group] : bounds[group + 1]]
+                found = _reconstruct(rows, remainderer, strategy.probes, job)
+                if found is None:
+                    break
+                lifted[group] = found
+    return [lifted[group] for group in range(len(sizes))]
+
+
+def _images(
+    image: Callable[[Block], np.ndarray], primes: list[SplitPrime], apply: Callable
+) -> tuple[list[int], np.ndarray]:
+    """The lucky primes, and the numbers' coordinates in the basis 1, theta, ... modulo each."""
+    degree = len(primes[0].roots)
+    blocks = blocks_of(primes)
+    used = len(primes) * degree
+    values = np.hstack(list(apply(lambda block: image(block).astype(np.int32), blocks)))[:, :used]
+    alive = np.concatenate([block.alive for block in blocks])[:used].reshape(-1, degree).all(axis=1)
+    lucky = list(itertools.compress(primes, alive))
+    values = values.reshape(len(values), len(primes), degree)[:, alive]
+    if degree > 1 and lucky:
+        inverses = np.array([_inverse_vandermonde(*prime) for prime in lucky], dtype=np.int64)
+        moduli = np.array([prime for prime, _ in lucky])[:, None]
+        values = np.einsum("kij,nkj->nki", inverses, values) % moduli
+    columns = values.transpose(0, 2, 1).reshape(len(values) * degree, len(lucky))
+    return [prime for prime, _ in lucky], columns.astype(np.int32)
+
+
+def _inverse_vandermonde(prime: int, roots: tuple[int, ...]) -> list[list[int]]:
+    matrix = flint.nmod_mat([[pow(root, k, prime) for k in range(len(roots))] for root in roots], prime)
+    return [[int(entry) for entry in row] for row in matrix.inv().tolist()]
+
+
+def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, job: Job) -> Lifted | None:
+    """Find the common denominator from a few numbers, then multiply the rest by it."""
+    denominator = flint.fmpz(1)
+    unexplained = np.arange(len(residues))
+    while len(unexplained):
+        # The first guess can lack a factor, which the numbers that it leaves large then supply.
+        chosen = job.random.sample(range(len(unexplained)), min(probes, len(unexplained)))
+        sample = remainderer.numbers(remainderer.weights(residues[unexplained[chosen]], denominator))
+        factor = _common_denominator(sample, remainderer.modulus, job)
+        if factor is None:
+            return None
+        denominator *= factor
+        if denominator > remainderer.modulus:
+            return None
+        weights = remainderer.weights(residues, denominator)
+        unexplained = np.flatnonzero(remainderer.relative_sizes(weights) > 2.0**-30)
+    numerators = remainderer.numbers(weights)
+    longest = max((value.bit_length() for value in numerators), default=0)
+    if longest + _MARGIN_BITS > remainderer.modulus.bit_length():
+        return None
+    return Lifted(numerators, denominator)
+
+
+def _common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) -> flint.fmpz | None:
+    """The d that makes every d * value small, if the lattice has a vector too short to be chance."""
+    count = len(values)
+    rows = [[1, *values]] + [[modulus * (i == j) for j in range(-1, count)] for i in range(count)]
+    long = modulus.bit_length() * count**3 > _LONG_LATTICE_BITS
+    shortest = interruptibly(_shortest_vector, (flint.fmpz_mat(rows),), job, long)
+    length = max(entry.bit_length() for entry in shortest)
+    if (count + 1) * length + _MARGIN_BITS > count * modulus.bit_length():
+        return None
+    return abs(shortest[0])
+
+
+def _shortest_vector(lattice: flint.fmpz_mat) -> list[flint.fmpz]:
+    return lattice.lll(delta=0.75).tolist()[0]

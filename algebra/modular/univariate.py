@@ -1,0 +1,176 @@
+"""Polynomials in one variable, in lanes. Coefficients run from the highest power down."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from algebra.modular.lanes import (
+    ALL_LANES,
+    WIDTH,
+    dot,
+    inverse,
+    load,
+    modulus_of,
+    multiply_add,
+    reduced,
+    spread,
+    store,
+    zero_lanes,
+)
+from algebra.modular.primes import Block
+from algebra.runtime.compiling import kernel
+from algebra.runtime.job import Job
+
+
+@kernel
+def _convolve(a: Any, b: Any, product: Any, primes: Any) -> None:
+    """As many leading coefficients of a * b as `product` holds."""
+    modulus = modulus_of(primes)
+    for k in range(len(product)):
+        first = max(0, k - len(b) + 1)
+        store(product, k, dot(a, first, b, k - first, -1, min(k + 1, len(a)) - first, modulus))
+
+
+@kernel
+def _divide(a: Any, monic: Any, terms: int, primes: Any) -> None:
+    """Long division in place: `a` becomes `terms` coefficients of the quotient, then the remainder."""
+    modulus = modulus_of(primes)
+    for k in range(len(a)):
+        first = max(0, k - len(monic) + 1)
+        known = dot(a, first, monic, k - first, -1, min(k, terms) - first, modulus)
+        store(a, k, reduced(load(a, k) - known, modulus))
+
+
+@kernel
+def _invert(values: Any, primes: Any) -> int:
+    """In place. Returns the lanes with a zero."""
+    modulus = modulus_of(primes)
+    zeros = 0
+    for k in range(len(values)):
+        zeros |= zero_lanes(load(values, k))
+        store(values, k, inverse(load(values, k), modulus))
+    return zeros
+
+
+@kernel
+def _berlekamp_massey(
+    sequence: Any, current: Any, previous: Any, dropped: int, primes: Any
+) -> tuple[int, int, int]:
+    """The shortest recurrence, and the one before it. Both arrays come in as 1, 0, 0, ...
+
+    All lanes take one path: where some discrepancy lengthens the recurrence, lanes with none are
+    dropped. Returns both degrees and the dropped lanes.
+    """
+    modulus = modulus_of(primes)
+    degree, previous_degree, gap = 0, 0, 1
+    scale = spread(-1.0)
+    for n in range(len(sequence)):
+        discrepancy = dot(current, 0, sequence, n, -1, degree + 1, modulus)
+        zeros = zero_lanes(discrepancy) | dropped
+        if zeros != ALL_LANES:
+            factor = reduced(discrepancy * scale, modulus)
+            lengthens = 2 * degree <= n
+            # Downwards, so that an entry of `previous` is read before it is overwritten.
+            for k in range(max(degree, previous_degree + gap), -1, -1):
+                old = load(current, k)
+                if gap <= k <= previous_degree + gap:
+                    store(current, k, reduced(multiply_add(factor, load(previous, k - gap), old), modulus))
+                if lengthens:
+                    store(previous, k, old)
+            if lengthens:
+                degree, previous_degree, gap, dropped = n + 1 - degree, degree, 0, zeros
+                scale = spread(0.0) - inverse(discrepancy, modulus)
+        gap += 1
+    return degree, previous_degree, dropped
+
+
+def shortest_recurrence(sequence: np.ndarray, block: Block) -> tuple[np.ndarray, np.ndarray]:
+    """The last two monic denominators of the continued fraction of the series."""
+    current, previous = np.zeros((2, len(sequence) + 2, WIDTH))
+    current[0] = previous[0] = 1
+    degree, before, block.dropped = _berlekamp_massey(
+        sequence, current, previous, block.dropped, block.primes
+    )
+    return current[: degree + 1], previous[: before + 1]
+
+
+def reciprocals(values: np.ndarray, block: Block) -> np.ndarray:
+    values = np.array(values, dtype=np.float64)
+    block.dropped |= _invert(values, block.primes)
+    return values
+
+
+class QuotientRing:
+    """Polynomials modulo a monic f, which are functions on the roots of f."""
+
+    def __init__(self, monic: np.ndarray, block: Block) -> None:
+        self.monic = monic
+        self.block = block
+        self.degree = len(monic) - 1
+
+    @cached_property
+    def one(self) -> np.ndarray:
+        one = np.zeros((self.degree, WIDTH))
+        one[-1] = 1
+        return one
+
+    @cached_property
+    def derivative(self) -> np.ndarray:
+        return self.block.balanced(self.monic[:-1] * np.arange(self.degree, 0, -1)[:, None])
+
+    def numerator(self, sequence: np.ndarray) -> np.ndarray:
+        """The a for which a / f is the series with these coefficients."""
+        numerator = np.empty((self.degree, WIDTH))
+        _convolve(self.monic, sequence, numerator, self.block.primes)
+        return numerator
+
+    def multiply(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        product = np.empty((len(a) + len(b) - 1, WIDTH))
+        _convolve(a, b, product, self.block.primes)
+        _divide(product, self.monic, len(product) - self.degree, self.block.primes)
+        return product[-self.degree :]
+
+    def _denominators(self, a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        series = np.vstack([a, np.zeros_like(a)])
+        _divide(series, self.monic, len(series), self.block.primes)
+        return shortest_recurrence(series, self.block)
+
+    def common_roots(self, a: np.ndarray) -> int:
+        """The degree of gcd(a, f): the least over the lanes."""
+        return self.degree + 1 - len(self._denominators(a)[0])
+
+    def inverse(self, a: np.ndarray) -> np.ndarray:
+        """Consecutive convergents have a constant determinant, so the one before a / f nearly inverts a."""
+        last, before = self._denominators(a)
+        if len(last) <= self.degree:
+            self.block.dropped = ALL_LANES
+        constant = self.multiply(a, before)[-1:]
+        scaled = self.block.balanced(before * reciprocals(constant, self.block))
+        return np.vstack([np.zeros((self.degree - len(scaled), WIDTH)), scaled])
+
+    def power_sums(self, a: np.ndarray, weights: np.ndarray, count: int, job: Job) -> np.ndarray:
+        """For k from 1 to `count`, the sum over the roots of a^k * weights / f'."""
+        sums = np.empty((count, WIDTH))
+        for k in range(count):
+            job.checkpoint()
+            weights = self.multiply(weights, a)
+            sums[k] = weights[0]
+        return sums
+
+
+def with_power_sums(sums: np.ndarray, block: Block) -> np.ndarray:
+    """The monic polynomial whose roots have these power sums."""
+    coefficients = np.ones((len(sums) + 1, WIDTH))
+    coefficients[1:] = reciprocals(-np.arange(1, len(coefficients))[:, None] * coefficients[1:], block)
+    _newton_identities(sums, coefficients, block.primes)
+    return coefficients
+
+
+@kernel
+def _newton_identities(power_sums: Any, coefficients: Any, primes: Any) -> None:
+    """c_k = -(c_0 s_k + ... + c_(k-1) s_1) / k, where `coefficients` comes in as 1, -1/1, -1/2, ..."""
+    modulus = modulus_of(primes)
+    for k in range(1, len(coefficients)):
+        total = dot(coefficients, 0, power_sums, k - 1, -1, k, modulus)
+        store(coefficients, k, reduced(total * load(coefficients, k), modulus))

@@ -1,0 +1,102 @@
+"""One solution."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import flint
+import mpmath
+import numpy as np
+
+from algebra.input.expressions import name_of
+from algebra.runtime.precision import midpoint
+
+_NEARLY = 1e-4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Mapping):
+    """A mapping from names to mpmath numbers, which carry all their digits whatever `mpmath.mp.dps` is.
+
+    `balls` are the proved enclosures. `residual` is mpmath's check: the largest of
+    |equation| / |its largest term|.
+    """
+
+    balls: dict[str, flint.acb]
+    names: tuple[str, ...]
+    is_real: bool
+    multiplicity: int
+    residual: mpmath.mpf
+    digits: int
+
+    __hash__ = object.__hash__
+
+    def __getitem__(self, key: Any) -> mpmath.mpf | mpmath.mpc:
+        return midpoint(self.balls[name_of(key)])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def radius(self) -> mpmath.mpf:
+        """No true value is further than this from the one given."""
+        return max(midpoint(ball.rad()) for ball in self.balls.values())
+
+    def compare(self, other: "Solution") -> int:
+        """Real first, then by each value in turn. Values whose balls overlap count as equal."""
+        if self.is_real != other.is_real:
+            return -1 if self.is_real else 1
+        for name in self.names:
+            a, b = self.balls[name], other.balls[name]
+            for mine, theirs in (a.real, b.real), (a.imag, b.imag):
+                if not mine.overlaps(theirs):
+                    return -1 if mine < theirs else 1
+        return 0
+
+    def text(self, name: str, digits: int | None = None) -> tuple[str, str]:
+        """The real and the imaginary part, as decimal strings."""
+        parts = midpoint(self.balls[name].real), midpoint(self.balls[name].imag)
+        real, imaginary = (mpmath.nstr(part, digits or self.digits) if part else "0" for part in parts)
+        return real, imaginary
+
+    def short_text(self, name: str) -> str:
+        real, imaginary = self.text(name, min(self.digits, 10 if self.is_real else 6))
+        if imaginary == "0":
+            return real
+        sign, size = ("-", imaginary[1:]) if imaginary.startswith("-") else ("+", imaginary)
+        return f"{imaginary}i" if real == "0" else f"{real} {sign} {size}i"
+
+    def cells(self) -> dict[str, str]:
+        """This solution's row in a table."""
+        return {name: self.short_text(name) for name in self.names}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "real": self.is_real,
+            "multiplicity": self.multiplicity,
+            "values": {name: list(self.text(name)) for name in self.names},
+            "radius": mpmath.nstr(self.radius * 1.01, 3),
+            "residual": mpmath.nstr(self.residual, 3),
+        }
+
+    def __repr__(self) -> str:
+        cells = [f"{name} = {text}" for name, text in self.cells().items()]
+        multiplicity = [f"multiplicity {self.multiplicity}"] * (self.multiplicity > 1)
+        return f"<{type(self).__name__} {', '.join(cells + multiplicity)}>"
+
+
+def nearly_coincide(solutions: Sequence[Solution]) -> bool:
+    """Whether two solutions that are real, or almost, agree to about four digits in every value."""
+    if len(solutions) < 2:
+        return False
+    values = np.array([[complex(solution.balls[name]) for name in solution] for solution in solutions])
+    with np.errstate(all="ignore"):
+        tolerances = _NEARLY * np.maximum(np.abs(values), np.median(np.abs(values), axis=0))
+        near_real = (np.abs(values.imag) <= tolerances).all(axis=1)
+        values, tolerances = values[near_real], tolerances[near_real]
+        return any(
+            (np.abs(values[:k] - values[k]) <= tolerances[k]).all(axis=1).any() for k in range(len(values))
+        )

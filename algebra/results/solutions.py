@@ -1,0 +1,238 @@
+"""All solutions of a system that has finitely many."""
+
+import dataclasses
+import html
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import flint
+import sympy
+from tabulate import tabulate
+
+from algebra.errors import InputError
+from algebra.fields.univariate import FieldPolynomial
+from algebra.input.expressions import name_of
+from algebra.results.solution import Solution, nearly_coincide
+from algebra.results.storage import FORMAT, atomically, exact_data, fields_from, stored_file
+from algebra.runtime.job import Job
+from algebra.solving.branches import true_factor
+from algebra.solving.disjointness import meeting_boxes
+from algebra.solving.quantities import table_of
+from algebra.solving.representation import Representation
+from algebra.system import Ratio, System
+
+_SHOWN_ROWS = 64
+
+Item = TypeVar("Item", bound=Solution)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solutions(Generic[Item]):
+    """Iterating gives the listed solutions, real ones first, in a fixed order.
+
+    `n_complex` counts the distinct solutions, the real ones included, and `degree` counts them with
+    multiplicity. `complete` says whether it is "proved" or "probable" that none is missing.
+    """
+
+    listed: tuple[Item, ...]
+    n_complex: int
+    degree: int
+    complete: str
+    seed: int
+    digits: int
+    remarks: tuple[str, ...]
+    system: System
+    representation: Representation | None
+
+    noun: ClassVar[str] = "solution"
+
+    @property
+    def dimension(self) -> int:
+        return 0 if self.n_complex else -1
+
+    @property
+    def real(self) -> list[Item]:
+        return [solution for solution in self.listed if solution.is_real]
+
+    @property
+    def n_real(self) -> int:
+        return len(self.real)
+
+    @property
+    def unknowns(self) -> tuple[str, ...]:
+        return self.system.shown
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What was replaced, and what deserves a second look."""
+        return (*self.remarks, *self._observations())
+
+    def _observations(self) -> list[str]:
+        if not nearly_coincide(self.listed):
+            return []
+        return [
+            "Two solutions nearly coincide, so this is nearly singular: a small change may alter the real count."
+        ]
+
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.listed)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.listed[index]
+
+    def eliminant(self, unknown: Any, **options: Any) -> sympy.Poly:
+        """The monic polynomial with a factor (unknown - value) for each solution, with multiplicity.
+
+        Takes `timeout`, `progress` and `workers`.
+        """
+        name = name_of(unknown)
+        ratio = self._ratios().get(name.replace(" ", ""))
+        if ratio is None:
+            what = (
+                "is an angle, which is no algebraic number" if name in self.unknowns else "is not an unknown"
+            )
+            raise InputError("eliminant", f"{name} {what}; choose from {', '.join(self._ratios())}")
+        symbols = [
+            s for s in (unknown, *self.system.unknowns) if isinstance(s, sympy.Symbol) and s.name == name
+        ]
+        symbol = symbols[0] if symbols else sympy.Symbol(name)
+        if self.representation is None or not self.n_complex:
+            return sympy.Poly(1, symbol, domain=sympy.QQ)
+        with Job(self.seed, **options) as job:
+            polynomial = self._exact_eliminant(name, ratio, self.representation, job)
+        lead = polynomial.parts[0][polynomial.degree]
+        terms = {
+            (k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)
+        }
+        return polynomial.field.sympy_polynomial(terms, [symbol])
+
+    def _ratios(self) -> dict[str, Ratio]:
+        ratios = {name.replace(" ", ""): ratio for name, ratio in self.system.outputs.items()}
+        for name in self.unknowns:
+            if name not in self.system.outputs:
+                (c, c_scale), (s, s_scale) = (
+                    self.system.outputs[f"cos({name})"],
+                    self.system.outputs[f"sin({name})"],
+                )
+                ratios[f"tan({name}/2)"] = Ratio(s * c_scale, (c + c_scale) * s_scale)
+        return ratios
+
+    def _exact_eliminant(
+        self, name: str, ratio: Ratio, representation: Representation, job: Job
+    ) -> FieldPolynomial:
+        table = table_of(ratio, self.system, representation)
+        if name not in self.system.outputs and representation.count_zeros(table, job)[1]:
+            raise InputError("eliminant", f"{name} is infinite at a half turn; use the cosine or the sine")
+        polynomial = representation.eliminant(table, job)
+        if self.degree == representation.degree:
+            return polynomial
+        if len(self) < self.n_complex or name not in self.system.outputs:
+            raise InputError(
+                "eliminant", "some roots were dropped, so this needs all solutions, and a plain unknown"
+            )
+        return true_factor(polynomial, [(s.balls[name], s.multiplicity) for s in self], job)
+
+    def keeping(self, kept: Sequence[Item], *remarks: str) -> Self:
+        """A result that counts only these solutions."""
+        degree = sum(solution.multiplicity for solution in kept)
+        changes: dict[str, Any] = {"listed": tuple(kept), "n_complex": len(kept), "degree": degree}
+        return dataclasses.replace(self, **changes, complete="probable", remarks=self.remarks + remarks)
+
+    def merged(self, job: Job) -> Self | None:
+        """One solution for each distinct set of shown values, real if any is. None if the digits cannot tell."""
+        if self.representation is None:
+            return self
+        names = [
+            n
+            for name in self.unknowns
+            for n in (name, f"cos({name})", f"sin({name})")
+            if n in self.system.outputs
+        ]
+        ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
+        distinct = self.representation.count_values(table_of(ratio, self.system, self.representation), job)
+        points = [[solution.balls[name] for name in names] for solution in self]
+        repeats = {max(pair) for pair in meeting_boxes(points)}
+        kept = [solution for index, solution in enumerate(self) if index not in repeats]
+        return self.keeping(kept) if len(kept) == distinct else None
+
+    def summary(self) -> str:
+        if not self.n_complex:
+            return f"no {self.noun}s, real or complex"
+        multiple = f" ({self.degree} with multiplicity)" if self.degree != self.n_complex else ""
+        return f"{counted(self.n_complex, self.noun)}{multiple}, {self.n_real} real"
+
+    def _claims(self) -> str:
+        reason = "is proved" if self.complete == "proved" else "rests on random primes"
+        enclosures = f"Enclosures to {self.digits} digits are proved. " if self.listed else ""
+        return f"{enclosures}That none is missing {reason} (seed {self.seed})."
+
+    def _tabulated(self) -> Sequence[Item]:
+        return self.listed
+
+    def _table(self, style: str) -> list[str]:
+        solutions = self._tabulated()
+        multiple = self.degree != self.n_complex
+        headers = ["#", *solutions[0].cells(), *["multiplicity"] * multiple] if solutions else []
+        rows = [
+            [str(index), *solution.cells().values(), *[str(solution.multiplicity)] * multiple]
+            for index, solution in enumerate(solutions[:_SHOWN_ROWS])
+        ]
+        if len(solutions) > _SHOWN_ROWS:
+            rows.append(["...", f"{len(solutions) - _SHOWN_ROWS} more"])
+        return [tabulate(rows, headers, style, disable_numparse=True, stralign="right")] if rows else []
+
+    def report(self) -> str:
+        """The counts, a table and the notes, as the command prints them."""
+        return "\n".join([self.summary(), *self._table("simple"), *self.notes, self._claims()])
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary(), *self.notes, self._claims()])
+
+    def _repr_html_(self) -> str:
+        lines = [f"<p>{html.escape(line)}</p>" for line in (*self.notes, self._claims())]
+        parts = [f"<p><b>{self.summary()}</b></p>", *self._table("html"), *lines]
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain data for `json.dumps`; numbers are decimal strings."""
+        return {
+            "format": FORMAT,
+            "dimension": self.dimension,
+            "degree": self.degree,
+            "n_complex": self.n_complex,
+            "n_real": self.n_real,
+            "complete": self.complete,
+            "seed": self.seed,
+            "digits": self.digits,
+            "notes": list(self.notes),
+            "solutions": [solution.as_json() for solution in self.listed],
+        }
+
+    def as_stored(self) -> dict[str, Any]:
+        return self.as_json() | exact_data(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result with its problem and exact representation. The file appears whole or not at all."""
+        with atomically(path) as temporary:
+            temporary.write_text(json.dumps(self.as_stored(), indent=1) + "\n", encoding="utf-8")
+
+
+def from_stored(stored: Mapping[str, Any]) -> Solutions:
+    return Solutions(**fields_from(stored))
+
+
+def load_result(path: str | os.PathLike[str]) -> Solutions:
+    """What `save` wrote."""
+    with stored_file(path) as stored:
+        return from_stored(stored)

@@ -1,0 +1,1 @@
+"""What every computation needs: its clock, its compiler, its precision."""

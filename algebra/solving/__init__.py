@@ -1,0 +1,1 @@
+"""From a System to its solutions: representation, roots, certificates, verification."""

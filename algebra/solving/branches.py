@@ -1,0 +1,48 @@
+"""The part of an eliminant that belongs to the principal branches of square roots."""
+
+import math
+from collections.abc import Sequence
+
+import flint
+
+from algebra.errors import InputError
+from algebra.fields.number_field import field_of
+from algebra.fields.univariate import FieldPolynomial
+from algebra.runtime.job import Job
+from algebra.runtime.precision import precision
+from algebra.runtime.worker import interruptibly
+from algebra.solving.roots import Roots
+
+_LONG_FACTORING_DEGREE = 60
+
+
+def true_factor(
+    eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, int]], job: Job
+) -> FieldPolynomial:
+    """The rational polynomial whose roots are the `values`, with their multiplicities, if there is one."""
+    long = eliminant.degree * eliminant.field.degree > _LONG_FACTORING_DEGREE
+    rationals = field_of(())
+    powers, matches = [], [0] * len(values)
+    for factor in interruptibly(_irreducible_factors, (eliminant,), job, long):
+        roots = Roots(FieldPolynomial([factor], rationals), job)
+        counts = set()
+        with precision(roots.bits + max(abs(value.bits()) for value, _ in values)):
+            balls = [flint.acb(roots.refine(root)) for root in roots.all]
+            for ball in balls + [ball.conjugate() for ball, root in zip(balls, roots.all) if root.mirrored]:
+                inside = [i for i, (value, _) in enumerate(values) if value.overlaps(ball)]
+                counts.add(sum(values[i][1] for i in inside))
+                for i in inside:
+                    matches[i] += 1
+        powers.append((factor, counts))
+    if set(matches) != {1}:
+        raise InputError(
+            "eliminant", "the solutions are too close together to sort them; ask for more digits"
+        )
+    if any(len(counts) > 1 for _, counts in powers):
+        cause = "the square roots keep only some roots of an irreducible polynomial, so no rational one fits"
+        raise InputError("eliminant", cause)
+    return FieldPolynomial([math.prod(factor ** counts.pop() for factor, counts in powers)], rationals)
+
+
+def _irreducible_factors(polynomial: FieldPolynomial) -> list[flint.fmpz_poly]:
+    return [factor for factor, _ in polynomial.norm_and_cofactor()[0].factor()[1]]

@@ -1,0 +1,38 @@
+"""The values of a set of monomials at a point, with few multiplications, in any ring."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from algebra.bases.f4 import Monomial
+from algebra.bases.staircase import shifted
+
+Value = TypeVar("Value")
+
+
+class MonomialValues:
+    """`index` gives a monomial's place in the list that `at` returns."""
+
+    def __init__(self, monomials: Iterable[Monomial], variables: int) -> None:
+        one = (0,) * variables
+        self.index = {one: 0} | {shifted(one, v): v + 1 for v in range(variables)}
+        self._products: list[tuple[int, int]] = []
+        for monomial in sorted(set(monomials), key=sum):
+            self._place(monomial)
+
+    def _place(self, monomial: Monomial) -> int:
+        if monomial not in self.index:
+            divisors = [shifted(monomial, v, -1) for v, exponent in enumerate(monomial) if exponent]
+            half = tuple(exponent // 2 for exponent in monomial)
+            part = next((d for d in divisors if d in self.index), half if any(half) else divisors[0])
+            self._products.append((self._place(part), self._place(tuple(map(operator.sub, monomial, part)))))
+            self.index[monomial] = len(self.index)
+        return self.index[monomial]
+
+    def at(
+        self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value] = operator.mul
+    ) -> list[Value]:
+        values = [one, *point]
+        for i, j in self._products:
+            values.append(multiply(values[i], values[j]))
+        return values

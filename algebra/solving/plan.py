@@ -1,0 +1,103 @@
+"""A recipe for the representation of a finite system modulo any block of primes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algebra.bases.table import Table
+from algebra.fields.univariate import FieldPolynomial
+from algebra.modular.lanes import ALL_LANES, WIDTH, empty_lanes
+from algebra.modular.lifting import lift
+from algebra.modular.primes import Block
+from algebra.modular.univariate import QuotientRing, shortest_recurrence
+from algebra.runtime.job import Job
+from algebra.solving.multiplication import Multiplication, MultiplicationTrace
+from algebra.solving.representation import LaneRepresentation, Representation
+from algebra.system import ring
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Variables added to a system: first an inverse for each `nonzero` polynomial, if it is `saturated`,
+    and last the value of the linear `form` in the unknowns, if there is one."""
+
+    saturated: bool = False
+    form: tuple[int, ...] = ()
+
+    def inverses(self, nonzero: Table) -> int:
+        return len(nonzero.polynomials) if self.saturated else 0
+
+    def apply(self, equations: Table, nonzero: Table) -> Table:
+        if not self.saturated and not self.form:
+            return equations
+        first = self.inverses(nonzero)
+        variables = first + equations.variables + bool(self.form)
+        target = ring(variables + 1)
+        generators = target.gens()
+        images = *generators[first : first + equations.variables], generators[-1]
+        polynomials = [equation.compose(*images, ctx=target) for equation in equations.polynomials]
+        for inverse, polynomial in zip(generators[:first], nonzero.polynomials):
+            polynomials.append(inverse * polynomial.compose(*images, ctx=target) - 1)
+        if self.form:
+            polynomials.append(generators[-2] - sum(c * x for c, x in zip(self.form, images)))
+        return Table(polynomials, variables, equations.field)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The representation follows from the values of one functional on t^k and on x_i t^k.
+
+    A random functional does if all solutions are simple. Otherwise it is the trace, whose sequence
+    sees each distinct solution once, weighted by its multiplicity.
+    """
+
+    extension: Extension
+    multiplication: MultiplicationTrace
+    unknowns: range
+    form: dict[int, int]
+    distinct: int
+    functional: np.ndarray | None
+
+    def image(self, table: Table, block: Block, job: Job) -> LaneRepresentation:
+        """Its f has a lower degree than `distinct` if t does not separate the solutions."""
+        multiplication = Multiplication(self.multiplication, table.coefficients.in_lanes(block), block, job)
+        functional = empty_lanes(self.multiplication.size, np.float64)
+        functional[:] = (
+            multiplication.trace_functional() if self.functional is None else self.functional[:, None]
+        )
+        watched = [0, *self.multiplication.variables[self.unknowns]]
+        first, *others = multiplication.krylov(functional, self.form, watched, self.distinct)
+        (second,) = multiplication.krylov(functional, self.form, [0], self.distinct)
+        monic, _ = shortest_recurrence(np.vstack([first, second]), block)
+        if len(monic) == 1:
+            block.dropped = ALL_LANES
+            monic = np.ones((2, WIDTH))
+        quotient = QuotientRing(monic, block)
+        weights, numerators = quotient.numerator(first), [quotient.numerator(other) for other in others]
+        scale = quotient.multiply(quotient.derivative, quotient.inverse(weights))
+        numerators = [quotient.multiply(numerator, scale) for numerator in numerators]
+        return LaneRepresentation(
+            quotient, numerators, weights if self.functional is None else quotient.derivative
+        )
+
+    def lift(self, table: Table, job: Job, expected_bits: int) -> Representation:
+        size, field = self.distinct, table.field
+        multiple = size < self.multiplication.size
+        length = (len(self.unknowns) + multiple + 1) * size + 1
+
+        def image(block: Block) -> np.ndarray:
+            lanes = self.image(table, block, job)
+            if lanes.ring.degree != size:
+                block.dropped = ALL_LANES
+                return np.zeros((length, WIDTH))
+            return np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
+
+        krylov = 2 * size * self.multiplication.rows * self.multiplication.size
+        work = self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * size**2
+        (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits)
+        ends = [field.degree * end for end in range(size + 1, length + 1, size)]
+        parts = [
+            FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)
+        ]
+        weights = parts.pop() if multiple else None
+        return Representation(parts[0], tuple(parts[1:]), weights, self.multiplication.size)

@@ -1,0 +1,123 @@
+"""Turns enclosures into the solutions that a user sees: true branches, angles, reality, order."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import flint
+import mpmath
+
+from algebra.errors import CheckFailed
+from algebra.results.solution import Solution
+from algebra.runtime.precision import Ball, midpoint, precision
+from algebra.solving.enclosure import Encloser, Enclosure
+from algebra.solving.verification import Verifier
+from algebra.system import System
+
+
+class Reading(NamedTuple):
+    """`solutions` may leave out the non-real ones, but the counts do not."""
+
+    solutions: list[Solution]
+    n_complex: int
+    degree: int
+
+
+def centred(value: Ball) -> flint.acb:
+    """A part that may be zero gets the midpoint zero, so that noise is never printed as digits."""
+    real, imaginary = (
+        flint.arb(0, part.abs_upper()) if part.contains(0) else part for part in (value.real, value.imag)
+    )
+    return flint.acb(real, imaginary)
+
+
+def _angle(cosine: flint.acb, sine: flint.acb) -> flint.acb:
+    """The angle with real part in (-pi, pi]. The half-angle formula is used away from its pole."""
+    if cosine.real.mid() >= 0:
+        return 2 * (sine / (1 + cosine)).atan()
+    beyond = 2 * (sine / (cosine - 1)).atan()
+    return beyond - flint.arb.pi() if beyond.real > 0 else beyond + flint.arb.pi()
+
+
+class Reader:
+    def __init__(self, system: System, encloser: Encloser, digits: int) -> None:
+        self._system, self._encloser, self._digits = system, encloser, digits
+        self._quantities = encloser.quantities
+        self._bits = math.ceil(digits * math.log2(10)) + 64
+        self._verifier = Verifier(system.equations, len(system.unknowns), system.constants, self._bits)
+        # Otherwise a solution is real exactly if its root is.
+        self._roots_decide = system.field.is_real and not system.square_roots
+
+    def read(self, real_only: bool, degree: int) -> Reading:
+        everything = self._encloser.all
+        skip = real_only and self._roots_decide
+        wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
+        self._encloser.settle(wanted)
+        solutions = [solution for enclosure in wanted for solution in self._solutions(enclosure)]
+        n_complex = sum(enclosure.copies for enclosure in everything)
+        if not skip:
+            n_complex, degree = len(solutions), sum(solution.multiplicity for solution in solutions)
+        listed = [solution for solution in solutions if solution.is_real or not real_only]
+        return Reading(sorted(listed, key=functools.cmp_to_key(Solution.compare)), n_complex, degree)
+
+    def _solutions(self, enclosure: Enclosure) -> list[Solution]:
+        sides = [side for side in (1, -1)[: enclosure.copies] if self._is_principal(enclosure, side)]
+        if not sides:
+            return []
+        outputs = self._quantities.outputs
+        if self._roots_decide:
+            real = not enclosure.root.mirrored
+        else:
+            doubtful = sorted(outputs.values(), key=lambda q: enclosure.values[q].imag.contains(0))
+            real = all(self._is_real(enclosure, quantity) for quantity in doubtful)
+        with precision(enclosure.accuracy + 64):
+            values = [centred(value) for value in enclosure.values]
+            residual = self._checked_residual(
+                [midpoint(value) for value in values[: len(self._system.unknowns)]]
+            )
+            solutions = []
+            for side in sides:
+                balls = {
+                    name: values[q] if side > 0 else values[q].conjugate() for name, q in outputs.items()
+                }
+                if real:
+                    balls = {name: flint.acb(value.real) for name, value in balls.items()}
+                for name in self._system.shown:
+                    if name not in outputs:
+                        balls[name] = centred(_angle(balls[f"cos({name})"], balls[f"sin({name})"]))
+                solutions.append(
+                    Solution(balls, self._system.shown, real, enclosure.multiplicity, residual, self._digits)
+                )
+        return solutions
+
+    def _checked_residual(self, point: list[mpmath.mpf | mpmath.mpc]) -> mpmath.mpf:
+        residual = self._verifier.residual(point)
+        if not residual <= self._tolerance:
+            raise CheckFailed(f"mpmath finds a residual of {mpmath.nstr(residual, 3)}")
+        return residual
+
+    @functools.cached_property
+    def _tolerance(self) -> mpmath.mpf:
+        """What rounding each coordinate to the digits asked for can cause."""
+        worst = max(len(equation) * (int(equation.total_degree()) + 1) for equation in self._system.equations)
+        return worst * mpmath.mpf(10) ** -self._digits
+
+    def _is_real(self, enclosure: Enclosure, quantity: int) -> bool:
+        while True:
+            with precision(enclosure.accuracy + 64):
+                answer = self._quantities.is_real(quantity, enclosure.values[quantity])
+            if answer is not None:
+                return answer
+            self._encloser.tighten(enclosure)
+
+    def _is_principal(self, enclosure: Enclosure, side: int) -> bool:
+        """A principal square root has a positive real part, or lies on the upper imaginary axis."""
+        for unknown, square in self._quantities.squares.items():
+            if enclosure.values[unknown].contains(0):
+                continue
+            while enclosure.values[unknown].real.contains(0) and not self._is_real(enclosure, square):
+                self._encloser.tighten(enclosure)
+            root = enclosure.values[unknown]
+            if not (root.imag * side > 0 if root.real.contains(0) else root.real > 0):
+                return False
+        return True

@@ -1,0 +1,107 @@
+"""Isolates and refines the roots of a squarefree polynomial in python-flint's ball arithmetic.
+
+A disc of radius n |f(z) / f'(z)| about any z holds a root of f, of degree n. So n disjoint discs hold one
+each, and if f is real, a disc centred on the real axis holds a real root.
+"""
+
+from dataclasses import dataclass
+
+import flint
+
+from algebra.errors import NeedsPrecision
+from algebra.fields.univariate import FieldPolynomial
+from algebra.runtime.job import Job
+from algebra.runtime.precision import Ball, precision
+from algebra.solving.approximation import approximate_roots
+from algebra.solving.disjointness import meeting_boxes
+
+
+@dataclass
+class Root:
+    """`region` holds this root and no other; `ball` is the best enclosure so far, an arb if it is real.
+
+    The conjugate of a `mirrored` root is a root too, and is not listed.
+    """
+
+    region: flint.acb
+    ball: Ball
+    mirrored: bool
+
+
+class BallPolynomial:
+    """Rounds the coefficients once for each precision."""
+
+    def __init__(self, exact: FieldPolynomial) -> None:
+        self._exact = exact
+        self._rounded: dict[tuple[int, bool], flint.arb_poly | flint.acb_poly] = {}
+
+    def __call__(self, x: Ball) -> Ball:
+        key = flint.ctx.prec, isinstance(x, flint.arb)
+        if key not in self._rounded:
+            self._rounded[key] = self._exact.balls() if key[1] else flint.acb_poly(self._exact.balls())
+        return self._rounded[key](x)
+
+
+def box(centre: Ball, radius: flint.arb) -> Ball:
+    error = flint.arb(0, radius)
+    return centre + (error if isinstance(centre, flint.arb) else flint.acb(error, error))
+
+
+class Roots:
+    """All roots of a squarefree polynomial. `bits` is the precision that isolating them took."""
+
+    def __init__(self, polynomial: FieldPolynomial, job: Job, bits: int = 192) -> None:
+        self._job = job
+        self._degree = polynomial.degree
+        self._real = polynomial.field.is_real
+        self._polynomial = BallPolynomial(polynomial)
+        self.derivative = BallPolynomial(polynomial.derivative())
+        self.bits = max(bits, 64 * (self._degree // 32 + 2))
+        while True:
+            job.checkpoint(f"isolating {self._degree} roots at {self.bits} bits")
+            try:
+                with precision(self.bits):
+                    guesses = approximate_roots(flint.acb_poly(polynomial.balls()), self._degree, job)
+                    self.all = self._isolate(guesses)
+                return
+            except NeedsPrecision:
+                self.bits *= 2
+
+    def _isolate(self, guesses: list[flint.acb]) -> list[Root]:
+        roots = []
+        for guess in guesses:
+            centre, radius = self._newton(guess, 3)
+            if self._real and abs(centre.imag) <= radius:
+                centre, radius = self._newton(centre.real, 1)
+            elif self._real and centre.imag < 0:
+                continue
+            mirrored = self._real and isinstance(centre, flint.acb)
+            # The margin lets later, smaller discs be seen to lie inside.
+            roots.append(Root(box(flint.acb(centre), 4 * radius), box(centre, radius), mirrored))
+        regions = [root.region for root in roots] + [
+            root.region.conjugate() for root in roots if root.mirrored
+        ]
+        if len(regions) != self._degree or meeting_boxes([[region] for region in regions]):
+            raise NeedsPrecision
+        return roots
+
+    def _newton(self, x: Ball, steps: int) -> tuple[Ball, flint.arb]:
+        """A disc with a root in it, after at most `steps` evaluations."""
+        while True:
+            self._job.checkpoint()
+            step = self._polynomial(x) / self.derivative(x)
+            if not step.is_finite():
+                raise NeedsPrecision
+            steps -= 1
+            if steps == 0 or step.contains(0):
+                return x, (step.abs_upper() * self._degree).upper()
+            x = (x - step).mid()
+
+    def refine(self, root: Root) -> Ball:
+        """The root, as accurately as the current precision allows."""
+        if root.ball.is_exact():
+            return root.ball
+        centre, radius = self._newton(root.ball.mid(), flint.ctx.prec.bit_length() + 4)
+        if radius < root.ball.rad() and root.region.contains(box(flint.acb(centre), radius)):
+            root.ball = box(centre, radius)
+        return root.ball

@@ -1,0 +1,123 @@
+"""A polynomial system, with its coefficient field, its parameters and what is to be reported."""
+
+import dataclasses
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import flint
+import sympy
+
+from algebra.fields.constants import plain, rational, sympy_rational
+from algebra.fields.number_field import NumberField, field_of
+
+Polynomial = flint.fmpq_mpoly
+
+
+def ring(variables: int) -> flint.fmpq_mpoly_ctx:
+    return flint.fmpq_mpoly_ctx.get(("v", variables), "degrevlex")
+
+
+class Ratio(NamedTuple):
+    numerator: Polynomial
+    denominator: Polynomial
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """The variables of every polynomial are the unknowns, then the parameters, then the constants.
+
+    `outputs` are the rational functions that a solution reports, by name. An angle `a` among the
+    `shown` names is not one of them: it is recovered from the outputs `cos(a)` and `sin(a)`.
+    The unknowns numbered in `square_roots` must lie on the principal branch. If `projective` numbers some
+    unknowns, the equations are homogeneous and `nonzero[0]` is a form in those unknowns.
+    `bound` is a limit on the number of isolated solutions that is known from theory.
+    """
+
+    unknowns: tuple[sympy.Expr, ...]
+    equations: tuple[Polynomial, ...]
+    outputs: Mapping[str, Ratio]
+    shown: tuple[str, ...]
+    nonzero: tuple[Polynomial, ...] = ()
+    parameters: tuple[sympy.Symbol, ...] = ()
+    constants: tuple[sympy.Expr, ...] = ()
+    square_roots: tuple[int, ...] = ()
+    projective: tuple[int, ...] = ()
+    bound: int | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def field(self) -> NumberField:
+        return field_of(self.constants)
+
+    @property
+    def ring(self) -> flint.fmpq_mpoly_ctx:
+        return ring(len(self.unknowns) + len(self.parameters) + len(self.constants))
+
+    def expression(self, polynomial: Polynomial) -> sympy.Expr:
+        return plain(as_expression(polynomial, (*self.unknowns, *self.parameters, *self.constants)))
+
+    def expressions(self) -> list[sympy.Expr]:
+        return [self.expression(equation) for equation in self.equations]
+
+    def polynomials(self) -> Iterable[Polynomial]:
+        yield from self.equations
+        yield from self.nonzero
+        for ratio in self.outputs.values():
+            yield from ratio
+
+    def transformed(self, function: Callable[[Polynomial], Polynomial], **changes: Any) -> "System":
+        """The system with `function` applied to each of its polynomials."""
+        return dataclasses.replace(
+            self,
+            equations=tuple(map(function, self.equations)),
+            nonzero=tuple(map(function, self.nonzero)),
+            outputs={name: Ratio(*map(function, ratio)) for name, ratio in self.outputs.items()},
+            **changes,
+        )
+
+    def mapped(self, images: Sequence[Polynomial], **changes: Any) -> "System":
+        """The system with each variable replaced by its image."""
+        return self.transformed(lambda p: p.compose(*images, ctx=images[0].context()), **changes)
+
+    def with_equations(self, *equations: Polynomial) -> "System":
+        return dataclasses.replace(self, equations=(*self.equations, *equations))
+
+    def combination(self, weights: Mapping[str, Any]) -> Ratio:
+        """A weighted sum of outputs."""
+        top, bottom = self.ring.constant(0), self.ring.constant(1)
+        for name, weight in weights.items():
+            numerator, denominator = self.outputs[name]
+            common = bottom.gcd(denominator)
+            top = top * (denominator / common) + weight * numerator * (bottom / common)
+            bottom *= denominator / common
+        return Ratio(top, bottom)
+
+    def without_unused_constants(self) -> "System":
+        """Constants that cancel or enter squared do not extend the field."""
+        if not self.constants:
+            return self
+        first = len(self.unknowns) + len(self.parameters)
+        relations = [
+            generator**2 - rational(constant**2)
+            for generator, constant in zip(self.ring.gens()[first:], self.constants)
+            if (constant is sympy.I or constant.is_Pow) and (constant**2).is_Rational
+        ]
+        system = self.transformed(lambda polynomial: functools.reduce(operator.mod, relations, polynomial))
+        degrees = [polynomial.degrees() for polynomial in system.polynomials()]
+        variables = range(self.ring.nvars())
+        used = [v for v in variables if v < first or any(row[v] > 0 for row in degrees)]
+        target = ring(len(used))
+        images = [target.gen(used.index(v)) if v in used else target.constant(0) for v in variables]
+        return system.mapped(images, constants=tuple(self.constants[v - first] for v in used[first:]))
+
+
+def as_expression(polynomial: Polynomial, symbols: Sequence[sympy.Expr]) -> sympy.Expr:
+    return sympy.Add(
+        *(
+            sympy.Mul(sympy_rational(coefficient), *(s ** int(e) for s, e in zip(symbols, monomial) if e))
+            for monomial, coefficient in polynomial.terms()
+        )
+    )

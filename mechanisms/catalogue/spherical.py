@@ -1,0 +1,48 @@
+"""Mechanisms whose joint axes all pass through the origin."""
+
+from typing import Any
+
+import sympy
+
+import algebra
+from mechanisms.arguments import directions, for_each, number
+from mechanisms.limbs import Joint, Limb
+from mechanisms.mechanism import Mechanism
+from mechanisms.vectors import X, Y, Z, add, length, perpendicular, scale
+
+
+class SphericalThreeRRR(Mechanism):
+    """Crank i turns about base_axes[i] and carries middle_axes[i], given at angle 0. That axis stays at
+    `distal_angles` from platform_axes[i]."""
+
+    kind = "spherical-3-rrr"
+
+    def __init__(
+        self, base_axes: Any, middle_axes: Any, platform_axes: Any, distal_angles: Any, **options: Any
+    ) -> None:
+        limbs = []
+        for first, middle, last, angle in zip(
+            directions(base_axes, "base_axes", 3),
+            directions(middle_axes, "middle_axes", 3),
+            directions(platform_axes, "platform_axes", 3),
+            for_each(number, distal_angles, "distal_angles", 3),
+        ):
+            aside = perpendicular(middle, first)
+            third = add(
+                scale(middle, algebra.cos(angle)),
+                scale(aside, algebra.sin(angle) * length(middle) / length(aside)),
+            )
+            joints = [Joint("R", axis=first, driven=True), Joint("R", axis=middle), Joint("R", axis=third)]
+            limbs.append(Limb(joints, platform_axis=last))
+        super().__init__(limbs, "spherical", **options)
+
+
+class AgileEye(SphericalThreeRRR):
+    """The spherical 3-RRR in which all neighbouring axes are at right angles."""
+
+    kind = "agile-eye"
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            [X, Y, Z], [Z, X, Y], [scale(axis, -1) for axis in (Y, Z, X)], sympy.pi / 2, **options
+        )

@@ -1,0 +1,147 @@
+"""Spatial mechanisms with three limbs."""
+
+import dataclasses
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import sympy
+
+import algebra
+from mechanisms.arguments import build, direction, directions, distance, for_each, items, points, triangle
+from mechanisms.catalogue.platforms import rss
+from mechanisms.chains import Scaled
+from mechanisms.constraints import AtAngleToLink
+from mechanisms.limbs import Joint, Limb, PlacedLimb
+from mechanisms.mechanism import Mechanism
+from mechanisms.modes import Modes
+from mechanisms.reduction import Reduction
+from mechanisms.vectors import ORIGIN, Vector, Z, add, cross, length, perpendicular, scale
+
+
+def _rps(number: int, base: Vector, axis: Vector, platform: Vector) -> Limb:
+    return Limb([Joint("R", base, axis, name=f"beta{number}"), Joint("P", driven=True), Joint("S")], platform)
+
+
+class ThreeRPS(Mechanism):
+    """Leg i swings about axes[i] at base[i], by the angle beta<i> from the inward direction."""
+
+    kind = "3-rps"
+
+    def __init__(self, base: Any, axes: Any, platform: Any, **options: Any) -> None:
+        geometry = points(base, "base", 3), directions(axes, "axes", 3), points(platform, "platform", 3)
+        super().__init__(list(map(_rps, (1, 2, 3), *geometry)), **options)
+
+
+class UPSTwoRPS(Mechanism):
+    """A 3-RPS whose first hinge is turned about `driven_axis`. The inputs are that angle and the three lengths."""
+
+    kind = "ups-2rps"
+
+    def __init__(self, base: Any, axes: Any, platform: Any, driven_axis: Any, **options: Any) -> None:
+        starts, hinges, ends = (
+            points(base, "base", 3),
+            directions(axes, "axes", 3),
+            points(platform, "platform", 3),
+        )
+        driven = direction(driven_axis, "driven_axis")
+        hooke = Joint("U", starts[0], driven, hinges[0], driven=[True, False], name=["alpha", "beta1"])
+        ups = Limb([hooke, Joint("P", driven=True), Joint("S")], ends[0])
+        super().__init__([ups, *map(_rps, (2, 3), starts[1:], hinges[1:], ends[1:])], **options)
+
+
+class Delta(Mechanism):
+    """Hips and platform joints lie in the directions -90, 30 and 150 degrees. A positive input lowers the knee."""
+
+    kind = "delta"
+
+    def __init__(
+        self, base_radius: Any, platform_radius: Any, upper_arm: Any, forearm: Any, **options: Any
+    ) -> None:
+        hip, end = distance(base_radius, "base_radius"), distance(platform_radius, "platform_radius")
+        arm, rod = distance(upper_arm, "upper_arm"), distance(forearm, "forearm")
+        limbs = [
+            rss(scale(out, hip), cross(Z, out), scale(out, arm), scale(out, end), rod)
+            for out in points(triangle(1, -sympy.pi / 2), "", 3)
+        ]
+        super().__init__(limbs, "translation", **options)
+
+
+@dataclasses.dataclass(frozen=True)
+class _HookeLimb(PlacedLimb):
+    """An RSR limb with one more condition, which makes its middle joint a Hooke joint."""
+
+    on_crank: Vector
+    on_link: Vector
+
+    def reduce(self, values: Mapping[str, Scaled], keep: Collection[str] = ()) -> Reduction:
+        closure = super().reduce(values, keep)
+        crank, middle, hinge = self.chain.freedoms[0], self.chain.freedoms[1], self.chain.at_platform
+        if crank.name not in values:
+            raise algebra.InputError("hooke", "the Hooke conditions cannot be met for general crank angles")
+        turn = crank.motion(values[crank.name])
+        geometry = turn.point(middle.at), turn.direction(self.on_crank), hinge.at, hinge.axis, self.on_link
+        hooke = AtAngleToLink(*geometry, sympy.S.Zero, reversed=True)
+        return closure._replace(constraints=[*closure.constraints, hooke])
+
+
+def _hooke_axes(on_crank: Any, on_link: Any) -> tuple[Vector, Vector]:
+    return direction(on_crank, "on_crank"), direction(on_link, "on_link")
+
+
+class TwoRTRAndRSR(Mechanism):
+    """Crank i turns about axes[i] at base[i], with the arm cranks[i] at angle 0. A link joins its end to a hinge
+    with the axis platform_axes[i] at platform[i].
+
+    `hooke` has a table for each of the first limbs whose middle joint's axes are known: `on_crank` in the base's
+    frame at angle 0, and `on_link` as components along the hinge, along the link, and across both.
+    """
+
+    kind = "2-rtr-rsr"
+
+    def __init__(
+        self,
+        base: Any,
+        axes: Any,
+        cranks: Any,
+        platform: Any,
+        platform_axes: Any,
+        links: Any,
+        hooke: Any = (),
+        **options: Any,
+    ) -> None:
+        hinges, lengths = directions(platform_axes, "platform_axes", 3), for_each(distance, links, "links", 3)
+        limbs = []
+        for pivot, axis, arm, end, hinge, link in zip(
+            points(base, "base", 3),
+            directions(axes, "axes", 3),
+            directions(cranks, "cranks", 3),
+            points(platform, "platform", 3),
+            hinges,
+            lengths,
+        ):
+            middle, onwards = add(pivot, arm), perpendicular(hinge, ORIGIN)
+            upper = Joint(
+                "R", add(middle, scale(onwards, link / length(onwards))), hinge, name=f"gamma{len(limbs) + 1}"
+            )
+            limbs.append(Limb([Joint("R", pivot, axis, driven=True), Joint("S", middle), upper], end))
+        super().__init__(limbs, **options)
+        self._closure = Mechanism(limbs) if hooke else None
+        for index, entry in enumerate(items(hooke, "hooke", 0, 1, 2, noun="tables")):
+            on_crank, (along, outwards, across) = build(_hooke_axes, *entry)
+            on_link = along * lengths[index], outwards * length(hinges[index]), across
+            limb = self.limbs[index]
+            self.limbs[index] = _HookeLimb(limb.chain, limb.owners, limb.motion, on_crank, on_link)
+
+    def forward(self, inputs: Any = None, **options: Any) -> Modes:  # type: ignore[override]
+        """The assembly modes proper. Their `closure` is the result without the Hooke conditions."""
+        modes = super().forward(inputs, **options)
+        if self._closure is None:
+            return modes
+        return dataclasses.replace(modes, closure=self._closure.forward(modes.inputs, **options))
+
+    def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Modes:
+        modes = super().restored(solutions, stored)
+        if self._closure is None:
+            return modes
+        closure = self._closure.restored(algebra.from_stored(stored["closure"]), stored["closure"])
+        return dataclasses.replace(modes, closure=closure)

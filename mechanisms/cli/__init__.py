@@ -1,0 +1,118 @@
+"""The `eliminant` command. Each subcommand imports what it needs when it runs."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mechanisms.cli.common import FILE, JSON, Commands, read_problem, solving_options
+from mechanisms.examples_folder import examples as example_files
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="eliminant")
+def main() -> None:
+    """Every assembly mode of a parallel mechanism, and every solution of a polynomial system.
+
+    Exit status: 0 for a determined answer (finite, none or infinite), 1 if `verify` finds a fault, 2 for
+    bad input, 3 for a limit.
+    """
+
+
+@main.command()
+@FILE
+@JSON
+@click.option("--digits", type=int, default=30, show_default=True, help="Proved digits of every number.")
+@click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
+@click.option("--tolerance", help="How far a redundant mechanism's surplus limbs may be from closing.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the result, as JSON.")
+@solving_options
+def solve(file: str, as_json: bool, out: Path | None, tolerance: str | None, **options: Any) -> None:
+    """Solve a mechanism file or a system (plain text, msolve's or PHCpack's format)."""
+    import algebra
+
+    if out and out.exists() and Path(file).exists() and out.samefile(file):
+        raise algebra.InputError("--out", "this would overwrite the input file")
+    if out and not out.parent.is_dir():
+        raise algebra.InputError("--out", f"there is no folder {out.parent}")
+    problem = read_problem(file, options)
+    if tolerance is not None:
+        if not hasattr(problem, "tolerance"):
+            raise algebra.InputError("--tolerance", "only mechanisms take one")
+        options["tolerance"] = tolerance
+    try:
+        result = (
+            algebra.solve(problem, **options)
+            if isinstance(problem, algebra.System)
+            else problem.solve(**options)
+        )
+    except algebra.InfinitelyManySolutions as infinite:
+        click.echo(json.dumps(infinite.as_json()) if as_json else str(infinite))
+        if out:
+            click.echo(f"{out} was not written: only finitely many solutions can be saved", err=True)
+        return
+    click.echo(json.dumps(result.as_json()) if as_json else result.report())
+    if out:
+        result.save(out)
+
+
+@main.command()
+@FILE
+@JSON
+@click.option("--position", help="x,y,z, or x,y for a planar mechanism.")
+@click.option("--rotation", help="A matrix, row by row, or a planar angle such as 30*deg.")
+@click.option("--quaternion", help="w,x,y,z.")
+@click.option("--euler", help="roll,pitch,yaw, such as 0,5*deg,10*deg.")
+@click.option("--tolerance", help="How far the pose may be from one that the mechanism can take.")
+def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None) -> None:
+    """The inputs that give a pose: every working mode."""
+    from mechanisms.cli.inverse import inverse_report
+
+    click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json))
+
+
+@main.command()
+@click.argument("result", type=click.Path(dir_okay=False))
+@solving_options
+def verify(result: str, **options: Any) -> None:
+    """Check a saved result afresh."""
+    import algebra
+    import mechanisms
+
+    try:
+        faults = mechanisms.verify(result, **options)
+    except algebra.InfinitelyManySolutions:
+        faults = ["the problem has infinitely many solutions"]
+    click.echo("\n".join(f"{result}: {fault}" for fault in faults) or f"{result}: verified")
+    sys.exit(bool(faults))
+
+
+@main.command()
+@FILE
+@click.option("--to", "style", type=click.Choice(["msolve", "phcpack"], case_sensitive=False), required=True)
+@click.option(
+    "--conjugates", is_flag=True, help="Allow a file that also has the other signs of square roots."
+)
+def export(file: str, style: str, conjugates: bool) -> None:
+    """Print the equations as another solver's input file."""
+    import algebra
+
+    problem = read_problem(file, {})
+    system = problem if isinstance(problem, algebra.System) else problem.system()
+    click.echo(algebra.export(system, style, conjugates), nl=False)
+
+
+@main.command()
+@click.argument("name", required=False)
+def examples(name: str | None) -> None:
+    """List the installed examples, or print one."""
+    files = example_files()
+    if name is None:
+        for stem, path in files.items():
+            click.echo(f"{stem:20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
+    elif (stem := Path(name).stem.lower()) in files:
+        click.echo(files[stem].read_text("utf-8"), nl=False)
+    else:
+        raise click.BadParameter(f"choose from {', '.join(files)}", param_hint="NAME")

@@ -1,0 +1,68 @@
+"""What the subcommands share: options, reading the problem, and turning errors into exit statuses."""
+
+import functools
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+FILE = click.argument("file", type=click.Path(allow_dash=True))
+JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_BAD_INPUT, _LIMIT, _INTERRUPTED = 2, 3, 130
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            cause, status = "interrupted", _INTERRUPTED
+        except MemoryError:
+            cause, status = "out of memory", _LIMIT
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            import algebra
+
+            if isinstance(error, algebra.InputError):
+                cause, status = str(error), _BAD_INPUT
+            elif isinstance(error, algebra.LimitReached):
+                cause, status = str(error), _LIMIT
+            elif isinstance(error, OSError):
+                cause, status = f"{error.filename or 'output'}: {error.strerror}", _BAD_INPUT
+            else:
+                raise
+        click.echo(f"eliminant: {' '.join(cause.splitlines())}", err=True)
+        sys.exit(status)
+
+
+def solving_options(command: Callable[..., None]) -> Callable[..., None]:
+    @click.option("--timeout", type=float, help="Stop after this many seconds.")
+    @click.option("--seed", type=int, help="For the random primes; by default a fresh one.")
+    @click.option("--workers", type=int, help="Threads; by default all cores.")
+    @click.option(
+        "--progress/--no-progress", default=None, help="By default, shown on a terminal after a second."
+    )
+    @functools.wraps(command)
+    def with_options(progress: bool | None, **options: Any) -> None:
+        command(progress=sys.stderr.isatty() if progress is None else progress, **options)
+
+    return with_options
+
+
+def read_problem(file: str, options: dict[str, Any]) -> Any:
+    """A mechanism or a System. The time that reading takes comes off `options["timeout"]`."""
+    import algebra
+    from mechanisms import files
+
+    start, timeout = time.monotonic(), options.get("timeout")
+    name = "standard input" if file == "-" else file
+    text = algebra.read_text(sys.stdin.buffer if file == "-" else file)
+    if files.is_mechanism_file(text, name):
+        return files.from_text(text, name)
+    system = algebra.parse_system(text, name, timeout=timeout)
+    if timeout:
+        options["timeout"] = max(round(timeout - (time.monotonic() - start), 1), min(timeout, 0.01))
+    return system

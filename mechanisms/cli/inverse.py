@@ -1,0 +1,51 @@
+"""The work of `eliminant inverse`."""
+
+import json
+import math
+import re
+from typing import Any
+
+from tabulate import tabulate
+
+import algebra
+from mechanisms import arguments
+from mechanisms.mechanism import Mechanism
+from mechanisms.pose import Pose
+from mechanisms.serial import Serial
+
+
+def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:
+    given: dict[str, Any] = {
+        key: re.split(r"\s*[,;]\s*" if re.search("[,;]", text) else r"\s+", re.sub(r"[][]", "", text).strip())
+        for key, text in parts.items()
+        if text is not None
+    }
+    if entries := given.get("rotation"):
+        width = math.isqrt(len(entries))
+        rows = [entries[start : start + width] for start in range(0, len(entries), width)]
+        given["rotation"] = entries[0] if len(entries) == 1 else rows
+    return arguments.build(Pose, {"position": (0, 0, 0)[: 3 - planar]} | given, "") if given else None
+
+
+def inverse_report(problem: Any, parts: dict[str, str | None], tolerance: str | None, as_json: bool) -> str:
+    if isinstance(problem, Serial):
+        try:
+            solutions = problem.inverse(_pose(parts, False), tolerance)
+        except algebra.InfinitelyManySolutions as infinite:
+            return json.dumps(infinite.as_json()) if as_json else str(infinite)
+        return json.dumps(solutions.as_json()) if as_json else solutions.report()
+    if not isinstance(problem, Mechanism):
+        raise algebra.InputError("file", "only a parallel mechanism or a serial chain has an inverse problem")
+    pose = _pose(parts, problem.motion.is_planar)
+    if pose is None:
+        raise algebra.InputError("pose", "give --position and one of --rotation, --quaternion and --euler")
+    modes = problem.inverse(pose, tolerance)
+    if as_json:
+        listed = [{"inputs": list(map(repr, mode)), "mismatch": repr(mode.mismatch)} for mode in modes]
+        return json.dumps({"format": 1, "working_modes": listed})
+    headers = [joint.name + " (rad)" * (joint.kind == "R") for joint in problem.driven]
+    rows = [[*mode, mode.mismatch] for mode in modes]
+    table = tabulate(
+        rows, [*headers, "mismatch"], floatfmt=["", *[".12g"] * len(headers), ".1g"], showindex=True
+    )
+    return f"{len(modes)} working mode{'s' * (len(modes) != 1)}\n{table}"

@@ -1,0 +1,108 @@
+"""Where a limb's joints are, and their values, once the pose and the inputs are known."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from algebra import InputError
+from mechanisms.chains import Freedom
+from mechanisms.limbs import PlacedLimb
+from mechanisms.numeric import Values
+from mechanisms.vectors import Transform
+
+_STARTS = 40
+_CLOSED = 1e-7
+
+
+class Configuration(NamedTuple):
+    """`positions` has a row for each joint. `values` are by name; an S joint's is a rotation vector."""
+
+    positions: np.ndarray
+    values: dict[str, Any]
+
+
+def _matrix(transform: Transform) -> np.ndarray:
+    return np.array([*((*row, t) for row, t in zip(*transform)), (0, 0, 0, 1)], dtype=float)
+
+
+def _skew(vector: np.ndarray) -> np.ndarray:
+    x, y, z = vector
+    return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+
+
+def _motion(kind: str, at: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """A slide by `vector`, or a turn about `at` with it as the rotation vector."""
+    matrix = np.eye(4)
+    if kind == "P":
+        matrix[:3, 3] = vector
+        return matrix
+    angle, skew = np.sqrt(vector @ vector), _skew(vector)
+    matrix[:3, :3] += np.sinc(angle / np.pi) * skew + np.sinc(angle / (2 * np.pi)) ** 2 / 2 * skew @ skew
+    matrix[:3, 3] = at - matrix[:3, :3] @ at
+    return matrix
+
+
+class FloatChain:
+    """A limb's forward kinematics in floating point."""
+
+    def __init__(self, limb: PlacedLimb) -> None:
+        self._limb = limb
+        self._links = [_matrix(link) for link in limb.chain.links]
+        self._places = np.array([freedom.at for freedom in limb.chain.freedoms], dtype=float)
+        self._axes = [np.array(f.axis, dtype=float) / f.axis_length for f in limb.chain.freedoms]
+
+    def forward(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
+        """The platform's 4 x 4 pose, and where each freedom is after it has moved."""
+        pose, places = self._links[0], []
+        for freedom, at, axis, link in zip(
+            self._limb.chain.freedoms, self._places, self._axes, self._links[1:]
+        ):
+            value = values[freedom.name]
+            pose = pose @ _motion(freedom.kind, at, value if freedom.kind == "S" else value * axis)
+            places.append(pose[:3, :3] @ at + pose[:3, 3])
+            pose = pose @ link
+        return pose, np.array(places)
+
+    def close(self, pose: np.ndarray, known: Values, size: float, slack: float) -> Configuration:
+        """Find the joints that are not `known`, to within `slack`. An idle spin gets one of its values."""
+        from scipy.optimize import least_squares
+
+        freedoms = self._limb.chain.freedoms
+        sought = [freedom for freedom in freedoms if freedom.name not in known]
+        ends = np.cumsum([3 if freedom.kind == "S" else 1 for freedom in sought], dtype=int)
+
+        def values_at(parameters: np.ndarray) -> dict[str, Any]:
+            found = {f.name: _value(f, part, size) for f, part in zip(sought, np.split(parameters, ends))}
+            return {freedom.name: found.get(freedom.name, known.get(freedom.name)) for freedom in freedoms}
+
+        def errors(parameters: np.ndarray) -> np.ndarray:
+            return ((self.forward(values_at(parameters))[0] - pose)[:3] / (1, 1, 1, size)).ravel()
+
+        random = np.random.default_rng(0)
+        count = ends[-1] if sought else 0
+        for attempt in range(_STARTS):
+            parameters = random.normal(size=count) * (1.5 if attempt else 1e-3)
+            if sought:
+                method = "lm" if count <= 12 else "trf"
+                parameters = least_squares(errors, parameters, method=method, xtol=1e-15, ftol=1e-15).x
+            if np.abs(errors(parameters)).max() < _CLOSED + 2 * slack or not sought:
+                values = values_at(parameters)
+                last_freedoms = [
+                    i for i, owner in enumerate(self._limb.owners) if owner not in self._limb.owners[i + 1 :]
+                ]
+                return Configuration(
+                    self.forward(values)[1][last_freedoms, : self._limb.motion.dimensions], values
+                )
+        raise InputError("mode", "no real joint values were found that close this limb")
+
+
+def wrapped(angle: float) -> float:
+    """In (-pi, pi]."""
+    return float(angle if -np.pi < angle <= np.pi else np.pi - (np.pi - angle) % (2 * np.pi))
+
+
+def _value(freedom: Freedom, parameters: np.ndarray, size: float) -> Any:
+    if freedom.kind == "S":
+        angle = np.sqrt(parameters @ parameters)
+        return parameters * (wrapped(angle) / angle if angle else 1)
+    return float(parameters[0] * size) if freedom.kind == "P" else wrapped(parameters[0])

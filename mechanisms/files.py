@@ -1,0 +1,108 @@
+"""Mechanism files, stored results and the installed examples."""
+
+import decimal
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import algebra
+from algebra import InputError
+from mechanisms import arguments
+from mechanisms.catalogue.planar import FiveBar, RedundantThreeRR, ThreeRPR, ThreeRRR
+from mechanisms.catalogue.platforms import FiveSPSOneCCS, SixPSS, SixRSS, Stewart
+from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
+from mechanisms.catalogue.tripods import Delta, ThreeRPS, TwoRTRAndRSR, UPSTwoRPS
+from mechanisms.examples_folder import examples
+from mechanisms.mechanism import Mechanism
+from mechanisms.problem import Problem
+from mechanisms.serial import Serial
+from mechanisms.synthesis.dyads import Burmester, SSDyad
+
+_CLASSES: tuple[type[Problem], ...] = (
+    *(Mechanism, Stewart, SixPSS, SixRSS, FiveSPSOneCCS, ThreeRPS, UPSTwoRPS, TwoRTRAndRSR, Delta),
+    *(SphericalThreeRRR, AgileEye, ThreeRPR, ThreeRRR, FiveBar, RedundantThreeRR, Burmester, SSDyad, Serial),
+)
+KINDS = {kind.kind: kind for kind in _CLASSES}
+_FILE_CHARACTERS = 200_000
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The mechanism that a TOML file describes."""
+    return from_text(algebra.read_text(path), str(path))
+
+
+def is_mechanism_file(text: str, name: str) -> bool:
+    return name.lower().endswith(".toml") or bool(
+        re.search(r"""(?im)^[ \t]*["']?kind["']?[ \t]*[=:][ \t]*["'“]""", text)
+    )
+
+
+def from_text(text: str, name: str) -> Any:
+    if len(text) > _FILE_CHARACTERS:
+        raise algebra.InputTooLarge(name, f"a mechanism file has at most {_FILE_CHARACTERS} characters")
+    try:
+        table = tomllib.loads(text, parse_float=decimal.Decimal)
+    except RecursionError:
+        raise algebra.InputTooLarge(name, "the brackets nest too deep") from None
+    except (ValueError, ArithmeticError) as error:
+        hint = (
+            'text and expressions need straight quotes, as in "sqrt(3)/2", and decimals a digit on each side'
+        )
+        detail = (
+            f"{error}; {hint}" if "Invalid value" in str(error) or "Unclosed array" in str(error) else error
+        )
+        cause = (
+            detail if isinstance(error, tomllib.TOMLDecodeError) else "a number has too many digits; quote it"
+        )
+        raise InputError(name, f"not valid TOML: {cause}") from None
+    try:
+        return from_description(table)
+    except InputError as error:
+        raise type(error)(f"{name}: {error.place}", error.cause) from None
+
+
+def from_description(table: Mapping[str, Any]) -> Any:
+    """The mechanism with these keys, `kind` among them."""
+    kinds = [key for key in table if key.lower() == "kind"]
+    if len(kinds) != 1:
+        raise InputError("kind", f"this key is needed once, at the top; choose from {', '.join(KINDS)}")
+    maker = KINDS[arguments.choice(table[kinds[0]], "kind", KINDS)]
+    return arguments.build(maker, {key: value for key, value in table.items() if key not in kinds}, "")
+
+
+def load_result(path: str | os.PathLike[str]) -> Any:
+    """What `result.save(path)` or `--out` wrote, for a mechanism or for a plain system."""
+    with algebra.stored_file(path) as stored:
+        return _restored(stored)
+
+
+def _restored(stored: Mapping[str, Any]) -> Any:
+    solutions = algebra.from_stored(stored)
+    return (
+        from_description(stored["mechanism"]).restored(solutions, stored)
+        if "mechanism" in stored
+        else solutions
+    )
+
+
+def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:
+    """Solve a stored result's problem afresh. Returns what is wrong with the file: nothing, if it holds."""
+    with algebra.stored_file(path) as stored:
+        saved = _restored(stored)
+    options["digits"] = saved.digits + 10
+    if "mechanism" in stored:
+        fresh = saved.mechanism.solve(**saved.request, **options)
+    else:
+        fresh = algebra.solve(saved.system, **options)
+    faults = algebra.discrepancies(stored, saved, fresh)
+    if getattr(saved, "closure", None) is not None:
+        faults += algebra.discrepancies(stored["closure"], saved.closure, fresh.closure)
+    return faults
+
+
+def example(name: str) -> Any:
+    """The mechanism in one of the installed example files."""
+    files = {stem: path for stem, path in examples().items() if path.suffix == ".toml"}
+    return load(files[arguments.choice(name.removesuffix(".toml"), "example", files)])

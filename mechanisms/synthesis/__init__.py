@@ -1,0 +1,1 @@
+"""Linkages that guide a body through given poses."""
