@@ -1,3 +1,4 @@
+from .bulk.results import Bulk as Bulk
 from .catalogue.planar import FiveBar as FiveBar
 from .catalogue.planar import RedundantThreeRR as RedundantThreeRR
 from .catalogue.planar import ThreeRPR as ThreeRPR
@@ -28,3 +29,7 @@ from .pose import Pose as Pose
 from .serial import Serial as Serial
 from .synthesis.dyads import Burmester as Burmester
 from .synthesis.dyads import SSDyad as SSDyad
+from .truth.datasets import make_dataset as make_dataset
+from .truth.datasets import open_dataset as open_dataset
+from .truth.scoring import score as score
+from .workspace import Workspace as Workspace

@@ -23,9 +23,7 @@ def build(maker: Callable[..., Built], table: Any, place: str) -> Built:
     prefix = f"{place}." if place else ""
     signature = inspect.signature(maker.__init__ if isinstance(maker, type) else maker)  # type: ignore[misc]
     declared = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD and p.name != "self"]
-    parameters = dict.fromkeys(
-        [*(parameter.name for parameter in declared), *getattr(maker, "common_keys", ())]
-    )
+    parameters = dict.fromkeys([*(parameter.name for parameter in declared), *getattr(maker, "common_keys", ())])
     arguments = {}
     for key, value in table.items():
         name = str(key).lower().replace("-", "_")
@@ -56,9 +54,7 @@ def choice(value: Any, place: str, choices: Iterable[str]) -> str:
 
 
 def _shown(value: Any) -> str:
-    return (
-        repr(value[:40]) if isinstance(value, str) else "a list" if is_list(value) else type(value).__name__
-    )
+    return repr(value[:40]) if isinstance(value, str) else "a list" if is_list(value) else type(value).__name__
 
 
 def is_list(value: Any) -> bool:
@@ -135,17 +131,11 @@ def directions(value: Any, place: str, count: int) -> list[Vector]:
 
 def for_each(read: Callable[[Any, str], Built], value: Any, place: str, count: int) -> list[Built]:
     """One number for all legs, or one for each."""
-    return (
-        [read(*entry) for entry in items(value, place, count)]
-        if is_list(value)
-        else [read(value, place)] * count
-    )
+    return [read(*entry) for entry in items(value, place, count)] if is_list(value) else [read(value, place)] * count
 
 
 def interval(value: Any, place: str) -> tuple[float, float]:
-    low, high = (
-        float(number(*entry)) for entry in items(value, place, 2, noun="numbers, the least and the greatest")
-    )
+    low, high = (float(number(*entry)) for entry in items(value, place, 2, noun="numbers, the least and the greatest"))
     if low > high:
         raise InputError(place, "the least value comes first")
     return low, high

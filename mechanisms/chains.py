@@ -68,9 +68,7 @@ class Freedom:
 
     @property
     def relations(self) -> list[sympy.Expr]:
-        return (
-            [self.symbols[0] ** 2 + square(self.axis) * self.symbols[1] ** 2 - 1] if self.kind == "R" else []
-        )
+        return [self.symbols[0] ** 2 + square(self.axis) * self.symbols[1] ** 2 - 1] if self.kind == "R" else []
 
     @property
     def outputs(self) -> dict[str, sympy.Expr]:

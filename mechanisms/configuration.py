@@ -54,9 +54,7 @@ class FloatChain:
     def forward(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """The platform's 4 x 4 pose, and where each freedom is after it has moved."""
         pose, places = self._links[0], []
-        for freedom, at, axis, link in zip(
-            self._limb.chain.freedoms, self._places, self._axes, self._links[1:]
-        ):
+        for freedom, at, axis, link in zip(self._limb.chain.freedoms, self._places, self._axes, self._links[1:]):
             value = values[freedom.name]
             pose = pose @ _motion(freedom.kind, at, value if freedom.kind == "S" else value * axis)
             places.append(pose[:3, :3] @ at + pose[:3, 3])
@@ -90,9 +88,7 @@ class FloatChain:
                 last_freedoms = [
                     i for i, owner in enumerate(self._limb.owners) if owner not in self._limb.owners[i + 1 :]
                 ]
-                return Configuration(
-                    self.forward(values)[1][last_freedoms, : self._limb.motion.dimensions], values
-                )
+                return Configuration(self.forward(values)[1][last_freedoms, : self._limb.motion.dimensions], values)
         raise InputError("mode", "no real joint values were found that close this limb")
 
 

@@ -25,9 +25,7 @@ class Constraint:
 
     def polynomial(self, frame: Frame, convert: Convert) -> Any:
         """`convert` turns this constraint's sympy numbers into whatever the frame computes with."""
-        data = (
-            each(convert, value) if isinstance(value, tuple) else convert(value) for value in self._data()
-        )
+        data = (each(convert, value) if isinstance(value, tuple) else convert(value) for value in self._data())
         return self._formula(frame.inverse if self.reversed else frame, *data)
 
     def _formula(self, frame: Frame, *data: Any) -> Any:
@@ -37,9 +35,7 @@ class Constraint:
         return [getattr(self, field.name) for field in dataclasses.fields(self) if field.name != "reversed"]
 
     def symbols(self) -> set[sympy.Symbol]:
-        entries = (
-            entry for value in self._data() for entry in (value if isinstance(value, tuple) else [value])
-        )
+        entries = (entry for value in self._data() for entry in (value if isinstance(value, tuple) else [value]))
         return set().union(*(entry.free_symbols for entry in entries))
 
     def flipped(self) -> "Constraint":

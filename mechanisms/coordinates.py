@@ -83,9 +83,7 @@ def pose_system(constraints: Sequence[Constraint], motion: Motion, passive: Pass
         polynomials = [constraint.polynomial(frame, scope) for constraint in coordinates.constraints]
         if isinstance(frame, StudyFrame):
             # Spheres share their terms in g alone, so their differences are much shorter.
-            spheres = [
-                k for k, constraint in enumerate(coordinates.constraints) if isinstance(constraint, OnSphere)
-            ]
+            spheres = [k for k, constraint in enumerate(coordinates.constraints) if isinstance(constraint, OnSphere)]
             for k in spheres[1:]:
                 polynomials[k] -= polynomials[spheres[0]]
         size = motion.dimensions
@@ -154,9 +152,7 @@ def _plane_of(constraints: Sequence[Constraint]) -> tuple[Constraint, Vector, sy
     return None
 
 
-def _three_points(
-    constraints: Sequence[Constraint], fixed: Sequence[Constraint], reverse: bool
-) -> Coordinates | None:
+def _three_points(constraints: Sequence[Constraint], fixed: Sequence[Constraint], reverse: bool) -> Coordinates | None:
     """The positions of three platform points, each within its plane if it has one; or None if unsuited.
 
     These need no chart and have no parasitic solutions. With `reverse`, the points are the base's.
@@ -166,9 +162,7 @@ def _three_points(
         if isinstance(constraint, OnSphere | InPlane | FromLine) and constraint.reversed == reverse:
             groups.setdefault(constraint.point, []).append(constraint)
         elif isinstance(constraint, OnSphere):
-            sphere = OnSphere(
-                constraint.centre, constraint.point, constraint.radius_squared, reversed=reverse
-            )
+            sphere = OnSphere(constraint.centre, constraint.point, constraint.radius_squared, reversed=reverse)
             constraints = [sphere if c is constraint else c for c in constraints]
             groups.setdefault(sphere.point, []).append(sphere)
     anchors = sorted(groups, key=lambda point: -len(groups[point]))[:3]
@@ -207,8 +201,7 @@ def _three_points(
         frame = Frame(transpose(tuple(columns)), p[0], each(scope, anchors[0]))
         frame.known_points = {each(scope, anchor): point for anchor, point in zip(anchors, p)}
         sides = [
-            frame.squared_distance(each(scope, anchors[i]), p[j])
-            - scope(square(subtract(anchors[i], anchors[j])))
+            frame.squared_distance(each(scope, anchors[i]), p[j]) - scope(square(subtract(anchors[i], anchors[j])))
             for i, j in itertools.combinations(range(3), 2)
         ]
         return frame.inverse if reverse else frame, sides

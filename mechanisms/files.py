@@ -47,15 +47,9 @@ def from_text(text: str, name: str) -> Any:
     except RecursionError:
         raise algebra.InputTooLarge(name, "the brackets nest too deep") from None
     except (ValueError, ArithmeticError) as error:
-        hint = (
-            'text and expressions need straight quotes, as in "sqrt(3)/2", and decimals a digit on each side'
-        )
-        detail = (
-            f"{error}; {hint}" if "Invalid value" in str(error) or "Unclosed array" in str(error) else error
-        )
-        cause = (
-            detail if isinstance(error, tomllib.TOMLDecodeError) else "a number has too many digits; quote it"
-        )
+        hint = 'text and expressions need straight quotes, as in "sqrt(3)/2", and decimals a digit on each side'
+        detail = f"{error}; {hint}" if "Invalid value" in str(error) or "Unclosed array" in str(error) else error
+        cause = detail if isinstance(error, tomllib.TOMLDecodeError) else "a number has too many digits; quote it"
         raise InputError(name, f"not valid TOML: {cause}") from None
     try:
         return from_description(table)
@@ -80,11 +74,7 @@ def load_result(path: str | os.PathLike[str]) -> Any:
 
 def _restored(stored: Mapping[str, Any]) -> Any:
     solutions = algebra.from_stored(stored)
-    return (
-        from_description(stored["mechanism"]).restored(solutions, stored)
-        if "mechanism" in stored
-        else solutions
-    )
+    return from_description(stored["mechanism"]).restored(solutions, stored) if "mechanism" in stored else solutions
 
 
 def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:

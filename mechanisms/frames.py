@@ -45,9 +45,7 @@ class Frame:
 
 def _product(p: Vector, q: Vector) -> Vector:
     """Of quaternions, scalar part first."""
-    return p[0] * q[0] - dot(p[1:], q[1:]), *add(
-        add(scale(q[1:], p[0]), scale(p[1:], q[0])), cross(p[1:], q[1:])
-    )
+    return p[0] * q[0] - dot(p[1:], q[1:]), *add(add(scale(q[1:], p[0]), scale(p[1:], q[0])), cross(p[1:], q[1:]))
 
 
 def _conjugate(q: Vector) -> Vector:

@@ -42,14 +42,10 @@ class _Reach(NamedTuple):
     inputs: list[float]
 
 
-def working_modes(
-    limbs: Sequence[PlacedLimb], pose: Pose, tolerance: float, size: float
-) -> list[WorkingMode]:
+def working_modes(limbs: Sequence[PlacedLimb], pose: Pose, tolerance: float, size: float) -> list[WorkingMode]:
     choices = [_reaches(limb, number, pose, tolerance, size) for number, limb in enumerate(limbs, 1)]
     return [
-        WorkingMode(
-            [value for reach in chosen for value in reach.inputs], max(reach.mismatch for reach in chosen)
-        )
+        WorkingMode([value for reach in chosen for value in reach.inputs], max(reach.mismatch for reach in chosen))
         for chosen in itertools.product(*choices)
     ]
 
@@ -67,20 +63,14 @@ def _reaches(limb: PlacedLimb, number: int, pose: Pose, tolerance: float, size: 
     elif joints:
         try:
             with algebra.Job(0) as job:
-                solutions = algebra.solve_system(
-                    joint_system(limb.symbolic.constraints, joints, pose, job), job, 17
-                )
+                solutions = algebra.solve_system(joint_system(limb.symbolic.constraints, joints, pose, job), job, 17)
             candidates = [polished(errors, [joint.value_in(s) for joint in joints]) for s in solutions]
         except algebra.InfinitelyManySolutions:
             candidates = None
-    if candidates is None or (
-        not candidates and np.abs(errors([size] * len(joints))).max(initial=0) <= tolerance
-    ):
+    if candidates is None or (not candidates and np.abs(errors([size] * len(joints))).max(initial=0) <= tolerance):
         raise InputError(f"limb {number}", "it reaches this pose with infinitely many joint values")
     reaches = sorted(
-        _Reach(
-            float(np.abs(errors(values)).max(initial=0)), [_plain(j, v) for j, v in zip(limb.driven, values)]
-        )
+        _Reach(float(np.abs(errors(values)).max(initial=0)), [_plain(j, v) for j, v in zip(limb.driven, values)])
         for values in candidates
         if all(value >= 0 for joint, value in zip(joints, values) if joint.is_leg)
     )
@@ -89,11 +79,7 @@ def _reaches(limb: PlacedLimb, number: int, pose: Pose, tolerance: float, size: 
         if reach.mismatch <= tolerance and not any(_same(limb.driven, reach, other, size) for other in found):
             found.append(reach)
     if not found:
-        miss = (
-            f": it misses by {reaches[0].mismatch:.3g}, and the tolerance is {tolerance:.3g}"
-            if reaches
-            else ""
-        )
+        miss = f": it misses by {reaches[0].mismatch:.3g}, and the tolerance is {tolerance:.3g}" if reaches else ""
         constrained = len(limb.symbolic.constraints) > len(joints) and not limb.motion.is_planar
         why = "the pose is out of its reach" + " or breaks its constraints" * constrained
         raise InputError(f"limb {number}", why + miss)
@@ -105,9 +91,7 @@ def _plain(joint: Freedom, value: float) -> float:
 
 
 def _same(joints: Sequence[Freedom], a: _Reach, b: _Reach, size: float) -> bool:
-    differences = (
-        wrapped(x - y) if j.kind == "R" else (x - y) / size for j, x, y in zip(joints, a.inputs, b.inputs)
-    )
+    differences = (wrapped(x - y) if j.kind == "R" else (x - y) / size for j, x, y in zip(joints, a.inputs, b.inputs))
     return all(abs(difference) < _SAME for difference in differences)
 
 
@@ -115,14 +99,10 @@ def _roots_in_one_joint(limb: PlacedLimb, joint: Freedom, pose: Pose, size: floa
     """The real parts of the roots of every constraint that the joint affects. Sampling gives the coefficients."""
     angles = 2 * np.pi * np.arange(_SAMPLES) / _SAMPLES
     reach = size + np.linalg.norm(pose.position)
-    samples = polynomials(
-        limb, pose.matrix, {joint.name: angles if joint.kind == "R" else reach * np.exp(1j * angles)}
-    )
+    samples = polynomials(limb, pose.matrix, {joint.name: angles if joint.kind == "R" else reach * np.exp(1j * angles)})
     roots = []
     for coefficients in np.fft.fft(samples, axis=0).T:
-        coefficients[
-            np.abs(coefficients) < 1e-13 * max(np.abs(coefficients).max(), reach * min(reach, 1))
-        ] = 0
+        coefficients[np.abs(coefficients) < 1e-13 * max(np.abs(coefficients).max(), reach * min(reach, 1))] = 0
         if joint.kind == "R":
             roots += np.angle(np.roots(np.trim_zeros(np.fft.fftshift(coefficients))[::-1])).tolist()
         else:
@@ -153,18 +133,12 @@ def joint_system(
     symbols = [symbol for joint in joints for symbol in joint.symbols]
 
     def build(scope: algebra.Scope) -> algebra.Model:
-        frame = Frame(
-            tuple(each(scope, row) for row in pose.exact.rotation), each(scope, pose.exact.translation)
-        )
+        frame = Frame(tuple(each(scope, row) for row in pose.exact.rotation), each(scope, pose.exact.translation))
         equations = [constraint.polynomial(frame, scope) for constraint in constraints]
         if len(equations) > len(joints) and not exact:
             equations = [sum(equation * job.random.randint(1, 99) for equation in equations) for _ in joints]
         equations += [scope(relation) for joint in joints for relation in joint.relations]
-        values = (
-            {k: v for joint in joints for k, v in joint.outputs.items()}
-            if named
-            else {str(s): s for s in symbols}
-        )
+        values = {k: v for joint in joints for k, v in joint.outputs.items()} if named else {str(s): s for s in symbols}
         shown = [joint.name for joint in joints] if named else list(values)
         return algebra.Model(equations, {name: (scope(value), 1) for name, value in values.items()}, shown)
 

@@ -74,12 +74,7 @@ class Joint(Described):
             raise InputError("length", "give either at or length")
         if (self.second_axis is None) == (self.kinds == "RR"):
             raise InputError("second_axis", "a U joint needs one, and no other joint has one")
-        if (
-            self.kinds == "RR"
-            and self.axis
-            and self.second_axis
-            and is_null(cross(self.axis, self.second_axis))
-        ):
+        if self.kinds == "RR" and self.axis and self.second_axis and is_null(cross(self.axis, self.second_axis)):
             raise InputError("second_axis", "the two axes of a U joint cannot be parallel")
         if self.kinds == "S" and (any(self.driven) or axis is not None or limits is not None):
             raise InputError("type", "an S joint cannot be driven, and has no axis and no limits")
@@ -105,19 +100,13 @@ class Limb(Described):
     joint's last axis.
     """
 
-    def __init__(
-        self, joints: Any, platform: Any = None, platform_axis: Any = None, orientation: Any = None
-    ) -> None:
+    def __init__(self, joints: Any, platform: Any = None, platform_axis: Any = None, orientation: Any = None) -> None:
         entries = arguments.items(joints, "joints", noun="joints")
         if not 0 < len(entries) <= _MOST_JOINTS:
             raise InputError("joints", f"a limb has 1 to {_MOST_JOINTS} joints, found {len(entries)}")
-        self.joints = [
-            j if isinstance(j, Joint) else arguments.build(Joint, j, place) for j, place in entries
-        ]
+        self.joints = [j if isinstance(j, Joint) else arguments.build(Joint, j, place) for j, place in entries]
         self.platform = None if platform is None else arguments.point(platform, "platform")
-        self.platform_axis = (
-            None if platform_axis is None else arguments.direction(platform_axis, "platform_axis")
-        )
+        self.platform_axis = None if platform_axis is None else arguments.direction(platform_axis, "platform_axis")
         if platform_axis is not None and orientation is not None:
             raise InputError("orientation", "give either platform_axis or orientation")
         self.orientation = AXES if orientation is None else Pose(rotation=orientation).exact.rotation
@@ -150,9 +139,7 @@ def _freedoms(joint: Joint, before: Sequence[Freedom], motion: Motion, place: st
     if joint.length is not None or is_leg:
         # At right angles to the last hinge, and towards the middle of the machine.
         hinged = before and before[-1].kind == "R" and not motion.is_planar
-        onwards = (
-            perpendicular(before[-1].axis, subtract(ORIGIN, at)) if hinged else X if motion.is_planar else Z
-        )
+        onwards = perpendicular(before[-1].axis, subtract(ORIGIN, at)) if hinged else X if motion.is_planar else Z
         if joint.length is not None:
             at = add(at, scale(onwards, joint.length / length(onwards)))
     axis = joint.axis or (onwards if is_leg else Z)

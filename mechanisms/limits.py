@@ -39,27 +39,18 @@ class Limits:
             )
             self.strokes = [arguments.interval(*entry) for entry in entries]
         self.cones = (
-            []
-            if cone is None
-            else [float(c) for c in arguments.for_each(arguments.distance, cone, "cone", len(limbs))]
+            [] if cone is None else [float(c) for c in arguments.for_each(arguments.distance, cone, "cone", len(limbs))]
         )
         if any(angle > math.pi for angle in self.cones):
             raise arguments.InputError("cone", 'the angle is in radians; for degrees, write "45*deg"')
 
     def overridden(self, stroke: Any, cone: Any) -> "Limits":
-        return Limits(
-            self._limbs, *(old if new is None else new for old, new in zip(self._given, (stroke, cone)))
-        )
+        return Limits(self._limbs, *(old if new is None else new for old, new in zip(self._given, (stroke, cone))))
 
     def allow(self, mode: "Mode") -> bool:
         if not all(map(_within, self._driven, map(float, mode.inputs), self.strokes)):
             return False
-        passive = (
-            joint
-            for limb in self._limbs
-            for joint in limb.chain.freedoms
-            if joint.limits and not joint.driven
-        )
+        passive = (joint for limb in self._limbs for joint in limb.chain.freedoms if joint.limits and not joint.driven)
         if not all(_within(joint, mode.joint_values[joint.name], joint.limits) for joint in passive):
             return False
         for number, (limb, cone) in enumerate(zip(self._limbs, self.cones)):

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
@@ -27,6 +27,9 @@ from mechanisms.pose import as_pose
 from mechanisms.problem import Problem
 from mechanisms.symmetry import looks_rounded
 from mechanisms.vectors import length
+
+if TYPE_CHECKING:
+    from mechanisms.bulk.results import Bulk
 
 _MOST_LIMBS = 12
 _STEWART_POSES = 40
@@ -56,12 +59,8 @@ class Mechanism(Problem):
         entries = arguments.items(limbs, "limbs", noun="limbs")
         if not 0 < len(entries) <= _MOST_LIMBS:
             raise InputError("limbs", f"a mechanism has 1 to {_MOST_LIMBS} limbs, found {len(entries)}")
-        given = [
-            limb if isinstance(limb, Limb) else arguments.build(Limb, limb, place) for limb, place in entries
-        ]
-        self.limbs: list[PlacedLimb] = [
-            limb.placed(number, self.motion) for number, limb in enumerate(given, 1)
-        ]
+        given = [limb if isinstance(limb, Limb) else arguments.build(Limb, limb, place) for limb, place in entries]
+        self.limbs: list[PlacedLimb] = [limb.placed(number, self.motion) for number, limb in enumerate(given, 1)]
         names = [freedom.name for limb in self.limbs for freedom in limb.chain.freedoms]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError("limbs", f"two joints are named {repeated[0]}")
@@ -94,13 +93,9 @@ class Mechanism(Problem):
             modes = None
             if len(self.driven) <= len(self.motion.twists):
                 modes = self._modes(self.limbs, values, job, digits, nonzero, real_only)
-            if modes is None or (
-                not modes.n_complex and self.kind == "parallel" and 0 < self.mobility < len(values)
-            ):
+            if modes is None or (not modes.n_complex and self.kind == "parallel" and 0 < self.mobility < len(values)):
                 modes = self._redundant_modes(values, self._tolerance(tolerance), job, digits, nonzero)
-        return dataclasses.replace(
-            modes, request={"inputs": values, "nonzero": nonzero, "tolerance": tolerance}
-        )
+        return dataclasses.replace(modes, request={"inputs": values, "nonzero": nonzero, "tolerance": tolerance})
 
     def solve(self, **options: Any) -> Modes:
         return self.forward(**options)
@@ -122,13 +117,25 @@ class Mechanism(Problem):
         turns = offsets[[1, 2, 0], [2, 0, 1]] + np.maximum(
             np.eye(3)[2] * offsets[0, 0], offsets[2, 2] * (1 - np.eye(3)[2])
         )
-        forbidden = np.delete(
-            np.concatenate([offsets[:3, 3], self.platform_size * turns]), self.motion.twists
-        )
+        forbidden = np.delete(np.concatenate([offsets[:3, 3], self.platform_size * turns]), self.motion.twists)
         if forbidden.max(initial=0) > allowed:
-            cause = f"the platform's motion is {self.motion.name}, and this pose is {forbidden.max():.3g} away from that"
+            cause = (
+                f"the platform's motion is {self.motion.name}, and this pose is {forbidden.max():.3g} away from that"
+            )
             raise InputError("pose", cause)
         return working_modes(self.limbs, target, allowed, self.size)
+
+    def forward_many(self, inputs: Any, **options: Any) -> "Bulk":
+        """The real modes for each row of inputs, certified. Takes `workers`, `progress`, `timeout` and `chunk`."""
+        from mechanisms.bulk.solver import solve_many
+
+        return solve_many(self, inputs, **options)
+
+    def workspace(self, *positional: Any, **options: Any) -> Any:
+        """The poses that the limits allow; see `mechanisms.Workspace`."""
+        from mechanisms.workspace import workspace_of
+
+        return workspace_of(self, *positional, **options)
 
     def equations(self, inputs: Any = None) -> list[sympy.Expr]:
         """The constraint polynomials in the coordinates that suit this mechanism. Inputs may be symbols."""
@@ -178,24 +185,16 @@ class Mechanism(Problem):
         ends = {"base": [limb.chain.at_base.at for limb in self.limbs]}
         ends["platform"] = [limb.chain.at_platform.at for limb in self.limbs]
         rounded = " and the ".join(name for name, joints in ends.items() if looks_rounded(joints))
-        advice = (
-            "These counts are for the numbers as typed; the exact design (radius, angles) may have fewer."
-        )
-        return (
-            [f"The joints of the {rounded} look like a rounded symmetric design. {advice}"] if rounded else []
-        )
+        advice = "These counts are for the numbers as typed; the exact design (radius, angles) may have fewer."
+        return [f"The joints of the {rounded} look like a rounded symmetric design. {advice}"] if rounded else []
 
     def _inputs(self, inputs: Any) -> tuple[sympy.Expr, ...]:
         if inputs is None:
             if self.inputs is None:
                 raise InputError("inputs", f"none were given; this mechanism takes {len(self.driven)}")
             return self.inputs
-        entries = arguments.items(
-            inputs, "inputs", len(self.driven), noun="values, one for each driven joint"
-        )
-        return tuple(
-            (arguments.distance if j.is_leg else arguments.number)(*e) for j, e in zip(self.driven, entries)
-        )
+        entries = arguments.items(inputs, "inputs", len(self.driven), noun="values, one for each driven joint")
+        return tuple((arguments.distance if j.is_leg else arguments.number)(*e) for j, e in zip(self.driven, entries))
 
     def _tolerance(self, tolerance: Any, reach: float = 0.0) -> float:
         if tolerance is not None:
@@ -216,9 +215,7 @@ class Mechanism(Problem):
         outputs |= shown.outputs if shown else {}
         passive = Passive(symbols, [relation for joint in joints for relation in joint.relations], outputs)
         system = pose_system(constraints, self.motion, passive)
-        six_spheres = (
-            len(constraints) == 6 and not joints and all(isinstance(c, OnSphere) for c in constraints)
-        )
+        six_spheres = len(constraints) == 6 and not joints and all(isinstance(c, OnSphere) for c in constraints)
         return dataclasses.replace(system, bound=_STEWART_POSES) if six_spheres else system
 
     def _modes(
@@ -250,13 +247,10 @@ class Mechanism(Problem):
             cause = f"too few: the mobility is {self.mobility}, but only {len(self.driven)} joints are driven"
             return InputError("inputs", cause)
         ends = [
-            np.subtract(*np.array([c.at_base.at, c.at_platform.at], dtype=float))
-            for c in (x.chain for x in self.limbs)
+            np.subtract(*np.array([c.at_base.at, c.at_platform.at], dtype=float)) for c in (x.chain for x in self.limbs)
         ]
         centre = dict(zip(POSITION[: self.motion.dimensions], np.mean(ends, axis=0).tolist()))
-        reach = self.size + max(
-            (float(value) for joint, value in zip(self.driven, inputs) if joint.is_leg), default=0
-        )
+        reach = self.size + max((float(value) for joint, value in zip(self.driven, inputs) if joint.is_leg), default=0)
         sections = algebra.random_sections(system, infinite.dimension, job, centre, reach)
         # A simple real point of a section is a smooth point of the set, so real poses surround it.
         moves = any(solution.multiplicity == 1 for section in sections for solution in section.real)
@@ -264,9 +258,7 @@ class Mechanism(Problem):
             f"There are infinitely many poses, a set of complex dimension {infinite.dimension}: a self-motion or an "
             "architectural singularity. "
         )
-        message += (
-            "The platform really moves with its inputs locked." if moves else "No real motion was found."
-        )
+        message += "The platform really moves with its inputs locked." if moves else "No real motion was found."
         regular = functools.partial(_regular_modes, infinite, self, inputs)
         return algebra.InfinitelyManySolutions(infinite.dimension, message, infinite.notes, regular)
 
@@ -285,30 +277,21 @@ class Mechanism(Problem):
                 ):
                     continue
                 try:
-                    modes = self._modes(
-                        [self.limbs[number] for number in chosen], inputs, job, digits, nonzero
-                    )
+                    modes = self._modes([self.limbs[number] for number in chosen], inputs, job, digits, nonzero)
                 except algebra.InfinitelyManySolutions as infinite:
                     failure = infinite
                     continue
                 gaps = [
-                    max(np.abs(mismatches(x, m.matrix, values, self.size)).max() for x in others)
-                    for m in modes.real
+                    max(np.abs(mismatches(x, m.matrix, values, self.size)).max() for x in others) for m in modes.real
                 ]
-                kept = [
-                    dataclasses.replace(m, mismatch=float(g))
-                    for m, g in zip(modes.real, gaps)
-                    if g <= tolerance
-                ]
+                kept = [dataclasses.replace(m, mismatch=float(g)) for m, g in zip(modes.real, gaps) if g <= tolerance]
                 limbs = " and ".join(str(number + 1) for number in chosen)
                 note = f"Redundant: these are the real modes of limbs {limbs} that the others miss by at most {tolerance:.3g}."
                 if gaps and not kept:
                     note += f" The nearest misses by {min(gaps):.3g}; give a larger tolerance for measured inputs."
                 outcomes.append((-len(kept), min(gaps, default=math.inf), modes.keeping(kept, note)))
         if not outcomes:
-            raise failure or InputError(
-                "limbs", "no subset of the limbs has exactly as many inputs as the mobility"
-            )
+            raise failure or InputError("limbs", "no subset of the limbs has exactly as many inputs as the mobility")
         return min(outcomes, key=lambda outcome: outcome[:2])[2]
 
 

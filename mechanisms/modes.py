@@ -52,19 +52,14 @@ class Mode(algebra.Solution, Placed):
             raise InputError("mode", "this mode is not real")
         known = {joint.name: float(value) for joint, value in zip(self.mechanism.driven, self.inputs)}
         for limb in self.mechanism.limbs:
-            known |= {
-                j.name: j.value_in(self) for j in limb.symbolic.unknown if str(j.symbols[0]) in self.balls
-            }
+            known |= {j.name: j.value_in(self) for j in limb.symbolic.unknown if str(j.symbols[0]) in self.balls}
         return known
 
     @cached_property
     def _configurations(self) -> list[Configuration]:
         mechanism = self.mechanism
         slack = (self.mismatch or 0) / mechanism.size
-        return [
-            chain.close(self.matrix, self._known_joints, mechanism.size, slack)
-            for chain in mechanism.float_chains
-        ]
+        return [chain.close(self.matrix, self._known_joints, mechanism.size, slack) for chain in mechanism.float_chains]
 
     @property
     def joint_positions(self) -> list[np.ndarray]:
@@ -79,9 +74,7 @@ class Mode(algebra.Solution, Placed):
     @cached_property
     def _velocity(self) -> Velocity:
         needed = (joint.name for limb in self.mechanism.limbs for joint in limb.symbolic.unknown)
-        values = (
-            self._known_joints if all(name in self._known_joints for name in needed) else self.joint_values
-        )
+        values = self._known_joints if all(name in self._known_joints for name in needed) else self.joint_values
         return velocity(self.mechanism.limbs, self.matrix, values, self.mechanism.size)
 
     @property
@@ -102,21 +95,19 @@ class Mode(algebra.Solution, Placed):
         """The Jacobian's least singular value, with moments in units of the platform's size."""
         if self.multiplicity > 1 and self.is_real:
             return 0.0
-        return float(
-            singularity_distance(self.jacobian, self.mechanism.motion.twists, self.mechanism.platform_size)
-        )
+        return float(singularity_distance(self.jacobian, self.mechanism.motion.twists, self.mechanism.platform_size))
 
     @property
     def sign(self) -> int | None:
         """Of the Jacobian's determinant: 0 at a multiple mode, None if the mechanism is over-constrained."""
         rows, columns = self.jacobian.shape
-        return (
-            None
-            if rows != columns
-            else 0
-            if self.multiplicity > 1
-            else int(np.sign(np.linalg.det(self.jacobian)))
-        )
+        return None if rows != columns else 0 if self.multiplicity > 1 else int(np.sign(np.linalg.det(self.jacobian)))
+
+    def plot(self, *positional: Any, **options: Any) -> Any:
+        """A matplotlib figure of the mechanism in this mode."""
+        from mechanisms.plots import mode
+
+        return mode(self, *positional, **options)
 
     def cells(self) -> dict[str, str]:
         motion = self.mechanism.motion
@@ -155,9 +146,7 @@ class Modes(Answer):
 
     @classmethod
     def of(cls, solutions: algebra.Solutions, mechanism: "Mechanism", inputs: tuple[sympy.Expr, ...]) -> Self:
-        modes = tuple(
-            Mode(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in solutions
-        )
+        modes = tuple(Mode(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in solutions)
         return cls(**fields_of(solutions) | {"listed": modes}, mechanism=mechanism, request={}, inputs=inputs)
 
     def nearest(self, pose: Any) -> Mode:
@@ -182,9 +171,7 @@ class Modes(Answer):
                 forms = joint.name, f"cos({joint.name})", f"sin({joint.name})", f"tan({joint.name}/2)"
                 if str(unknown).replace(" ", "") in forms and not joint.driven and joint.kind != "S":
                     with algebra.Job(self.seed, **options) as job:
-                        solutions = algebra.solve_system(
-                            self.mechanism.system_with(self.inputs, joint), job, 15
-                        )
+                        solutions = algebra.solve_system(self.mechanism.system_with(self.inputs, joint), job, 15)
                     return solutions.eliminant(unknown, **options)
         return super().eliminant(unknown, **options)
 
@@ -193,13 +180,8 @@ class Modes(Answer):
 
     def _observations(self) -> list[str]:
         notes = super()._observations()
-        if (
-            not notes
-            and (least := min((m.singularity_distance for m in self.real), default=1)) < _NEARLY_SINGULAR
-        ):
-            notes = [
-                f"A mode is nearly singular (distance {least:.1g}): a small change may alter the real count."
-            ]
+        if not notes and (least := min((m.singularity_distance for m in self.real), default=1)) < _NEARLY_SINGULAR:
+            notes = [f"A mode is nearly singular (distance {least:.1g}): a small change may alter the real count."]
         if any(mode.multiplicity > 1 for mode in self.real):
             notes = ["A mode is singular: a small change may alter the real count."]
         if self.closure is not None:
@@ -210,6 +192,4 @@ class Modes(Answer):
         return super().as_json() | ({"closure": self.closure.as_json()} if self.closure is not None else {})
 
     def as_stored(self) -> dict[str, Any]:
-        return super().as_stored() | (
-            {"closure": self.closure.as_stored()} if self.closure is not None else {}
-        )
+        return super().as_stored() | ({"closure": self.closure.as_stored()} if self.closure is not None else {})

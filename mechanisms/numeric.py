@@ -31,9 +31,7 @@ def _converter(known: dict[sympy.Expr, Any]) -> Convert:
         if expression not in known:
             if not expression.args:
                 raise algebra.InputError("geometry", f"{expression} needs a value")
-            combine = (
-                operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.pow
-            )
+            combine = operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.pow
             known[expression] = functools.reduce(combine, map(convert, expression.args))
         return known[expression]
 
@@ -49,11 +47,7 @@ def polynomials(limb: PlacedLimb, poses: np.ndarray, values: Values) -> np.ndarr
     frame = Frame(tuple(tuple(row[:3]) for row in entries[:3]), tuple(entries[:3, 3]))
     results = [constraint.polynomial(frame, convert) for constraint in limb.symbolic.constraints]
     shape = np.broadcast_shapes(poses.shape[:-2], *(np.shape(values[joint.name]) for joint in joints))
-    return (
-        np.stack([np.broadcast_to(result, shape) for result in results], -1)
-        if results
-        else np.zeros((*shape, 0))
-    )
+    return np.stack([np.broadcast_to(result, shape) for result in results], -1) if results else np.zeros((*shape, 0))
 
 
 def twist_gradients(limb: PlacedLimb, poses: np.ndarray, values: Values) -> np.ndarray:
@@ -67,9 +61,7 @@ def twist_gradients(limb: PlacedLimb, poses: np.ndarray, values: Values) -> np.n
 
 def joint_gradients(limb: PlacedLimb, poses: np.ndarray, values: Values, names: list[str]) -> np.ndarray:
     """A row for each constraint, and a column for each named joint."""
-    columns = [
-        polynomials(limb, poses, {**values, name: values[name] + STEP}).imag / STEP.imag for name in names
-    ]
+    columns = [polynomials(limb, poses, {**values, name: values[name] + STEP}).imag / STEP.imag for name in names]
     return np.stack(columns, -1) if names else np.zeros((*polynomials(limb, poses, values).shape, 0))
 
 

@@ -1,6 +1,7 @@
 """A position and a rotation."""
 
 import math
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -59,14 +60,14 @@ class Placed:
     def distance_to(self, other: "Placed", size: float = 1.0) -> float:
         """About how far apart the two put a point at distance `size` from the platform's origin."""
         difference = self.matrix - other.matrix
-        return math.hypot(
-            np.linalg.norm(difference[:3, 3]), size * np.linalg.norm(difference[:3, :3]) / math.sqrt(2)
-        )
+        return math.hypot(np.linalg.norm(difference[:3, 3]), size * np.linalg.norm(difference[:3, :3]) / math.sqrt(2))
 
 
 class Pose(Placed):
     """`rotation` is a matrix, a scipy Rotation or, for a planar pose, an angle. Or give one of `quaternion`
-    (w, x, y, z) and `euler` (roll, pitch, yaw). A matrix that is orthogonal to a few decimals only is
+    (w, x, y, z) and `euler` (about `axes`, as in scipy: roll, pitch, yaw by default).
+
+    A matrix that is orthogonal to a few decimals only is
     replaced by the nearest rotation, and `adjustment` says how far that was.
 
     >>> Pose([1, 2], "90*deg").rotation.tolist()
@@ -74,7 +75,13 @@ class Pose(Placed):
     """
 
     def __init__(
-        self, position: Any = (0, 0, 0), rotation: Any = None, *, quaternion: Any = None, euler: Any = None
+        self,
+        position: Any = (0, 0, 0),
+        rotation: Any = None,
+        *,
+        quaternion: Any = None,
+        euler: Any = None,
+        axes: str = "xyz",
     ):
         if sum(given is not None for given in (rotation, quaternion, euler)) > 1:
             raise InputError("rotation", "give only one of rotation, quaternion and euler")
@@ -83,14 +90,9 @@ class Pose(Placed):
         turns_about_z = rotation is None or not (hasattr(rotation, "as_matrix") or _rows(rotation) == 3)
         size = 2 if len(position) == 2 and turns_about_z and quaternion is None and euler is None else 3
         if quaternion is not None:
-            matrix = _from_quaternion(
-                [arguments.number(*e) for e in arguments.items(quaternion, "quaternion", 4)]
-            )
+            matrix = _from_quaternion([arguments.number(*e) for e in arguments.items(quaternion, "quaternion", 4)])
         elif euler is not None:
-            turn = Transform()
-            for axis, entry in zip(AXES, arguments.items(euler, "euler", 3, noun="angles")):
-                turn = Transform(about(axis, arguments.number(*entry))).after(turn)
-            matrix = turn.rotation
+            matrix = _from_euler(euler, axes)
         else:
             matrix = AXES if rotation is None else self._from_rotation(rotation)
         self.exact = Transform(matrix, translation)
@@ -130,14 +132,10 @@ def as_pose(value: Any, place: str = "pose") -> Pose:
         return Pose(value.position, value.rotation)
     if not _rows(value):
         return arguments.build(Pose, value, place)
-    rows = [
-        [e for e, _ in arguments.items(*row, 4)] for row in arguments.items(value, place, 3, 4, noun="rows")
-    ]
+    rows = [[e for e, _ in arguments.items(*row, 4)] for row in arguments.items(value, place, 3, 4, noun="rows")]
     if [[arguments.number(entry, place) for entry in row] for row in rows[3:]] not in ([], [[0, 0, 0, 1]]):
         raise InputError(f"{place}[4]", "the last row of a homogeneous matrix is 0, 0, 0, 1")
-    return arguments.build(
-        Pose, {"position": [r[3] for r in rows[:3]], "rotation": [r[:3] for r in rows[:3]]}, place
-    )
+    return arguments.build(Pose, {"position": [r[3] for r in rows[:3]], "rotation": [r[:3] for r in rows[:3]]}, place)
 
 
 def about(axis: tuple[Any, ...], angle: sympy.Expr) -> Matrix:
@@ -146,9 +144,7 @@ def about(axis: tuple[Any, ...], angle: sympy.Expr) -> Matrix:
 
 
 def _rows(value: Any) -> int:
-    return (
-        value.rows if isinstance(value, sympy.MatrixBase) else len(value) if arguments.is_list(value) else 0
-    )
+    return value.rows if isinstance(value, sympy.MatrixBase) else len(value) if arguments.is_list(value) else 0
 
 
 def _floats(vector: tuple[Any, ...]) -> np.ndarray:
@@ -162,3 +158,13 @@ def _from_quaternion(parts: list[sympy.Expr]) -> Matrix:
     if algebra.is_zero(frame.weight):
         raise InputError("quaternion", "it cannot be zero")
     return tuple(tuple(entry / frame.weight for entry in row) for row in frame.rotation)
+
+
+def _from_euler(angles: Any, axes: Any) -> Matrix:
+    if not (isinstance(axes, str) and re.fullmatch("[xyz]{3}|[XYZ]{3}", axes)):
+        raise InputError("axes", 'expected three letters: lower case for fixed axes, as in "xyz", or all capitals')
+    total = Transform()
+    for letter, entry in zip(axes, arguments.items(angles, "euler", 3, noun="angles")):
+        turn = Transform(about(AXES["xyz".index(letter.lower())], arguments.number(*entry)))
+        total = turn.after(total) if letter.islower() else total.after(turn)
+    return total.rotation

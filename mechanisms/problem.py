@@ -58,6 +58,12 @@ class Problem(Described):
         """Solve the problem as it was described."""
         raise NotImplementedError
 
+    def derive(self, *positional: Any, **options: Any) -> "algebra.Derivation":
+        """The polynomial, step by step, with any dimensions or inputs left as symbols."""
+        from mechanisms.deriving import derive
+
+        return derive(self, *positional, **options)
+
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> "Answer":
         """The answer, from what `Answer.as_stored` gave."""
         raise NotImplementedError
@@ -69,6 +75,18 @@ class Answer(algebra.Solutions[Any]):
 
     mechanism: Any
     request: Mapping[str, Any]
+
+    def plot(self, *positional: Any, **options: Any) -> Any:
+        """A matplotlib figure of all real solutions."""
+        from mechanisms.plots import gallery
+
+        return gallery(self, *positional, **options)
+
+    def plot_roots(self, *positional: Any, **options: Any) -> Any:
+        """A matplotlib figure of one unknown's values in the complex plane."""
+        from mechanisms.plots import roots
+
+        return roots(self, *positional, **options)
 
     def as_stored(self) -> dict[str, Any]:
         description = {"kind": self.mechanism.kind, **self.mechanism.description()}

@@ -67,16 +67,9 @@ def _familiar(chain: Chain, motion: Motion) -> list[Constraint] | None:
     kinds, base, end = chain.kinds, chain.at_base, chain.at_platform
     if kinds[-1] == "S" or (motion.is_planar and kinds[-1] == "R"):
         return _guided_point(chain, end.at)
-    if (
-        kinds == "RR"
-        and motion.name == "spherical"
-        and base.passes_through(ORIGIN)
-        and end.passes_through(ORIGIN)
-    ):
+    if kinds == "RR" and motion.name == "spherical" and base.passes_through(ORIGIN) and end.passes_through(ORIGIN):
         if is_null(chain.between(-1, 2).point(ORIGIN)):
-            return [
-                AtAngle(end.axis, base.axis, tidy(dot(chain.freedoms[0].axis, chain.seen_from(0, 1).axis)))
-            ]
+            return [AtAngle(end.axis, base.axis, tidy(dot(chain.freedoms[0].axis, chain.seen_from(0, 1).axis)))]
     elif kinds == "RRR" and chain.is_hooke(1):
         hinge, cross_axis = chain.freedoms[0], chain.seen_from(0, 1)
         if not hinge.passes_through(cross_axis.at):
@@ -86,11 +79,7 @@ def _familiar(chain: Chain, motion: Motion) -> list[Constraint] | None:
     elif kinds == "RRRR" and chain.is_hooke(0) and chain.is_hooke(2):
         lower, upper = chain.freedoms[1], chain.seen_from(1, 2)
         leg = subtract(upper.at, lower.at)
-        if (
-            is_null(cross(lower.axis, upper.axis))
-            and algebra.is_zero(dot(lower.axis, leg))
-            and not is_null(leg)
-        ):
+        if is_null(cross(lower.axis, upper.axis)) and algebra.is_zero(dot(lower.axis, leg)) and not is_null(leg):
             return [OnSphere(end.at, base.at, square(leg)), LinesMeet(end.at, end.axis, base.at, base.axis)]
     return None
 
@@ -143,11 +132,7 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
     """Cut the loop at the joint that removes most unknowns, and ask both sides to meet there."""
     count = len(chain.freedoms)
     balls = [index for index, kind in enumerate(chain.kinds) if kind == "S"]
-    free = [
-        i
-        for i in sorted(range(count), key=lambda i: abs(2 * i + 1 - count))
-        if chain.freedoms[i].name not in keep
-    ]
+    free = [i for i in sorted(range(count), key=lambda i: abs(2 * i + 1 - count)) if chain.freedoms[i].name not in keep]
     hookes = [[i, i + 1] for i in free if i + 1 in free and chain.is_hooke(i)]
     hinges = [[i] for i in free if chain.kinds[i] == "R"]
     cut = balls or next(iter(hookes + hinges), [])
@@ -168,9 +153,7 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
         return Reduction([OnSphere(end.at, base.at, dot(span, span))], unknown)
     constraints = _coincident(end.at, base.at)
     if not balls:
-        constraints += (
-            [AtAngle(end.axis, base.axis, sympy.S.Zero)] if len(cut) == 2 else _aligned(end.axis, base.axis)
-        )
+        constraints += [AtAngle(end.axis, base.axis, sympy.S.Zero)] if len(cut) == 2 else _aligned(end.axis, base.axis)
     return Reduction(constraints, unknown)
 
 

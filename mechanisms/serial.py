@@ -44,12 +44,8 @@ class Serial(Problem):
     ) -> None:
         count = len(arguments.items(a, "a", *range(1, _SPATIAL_FREEDOMS + 1), noun="rows"))
         columns = {"a": a, "d": d, "alpha": alpha, "theta": theta}
-        table = zip(
-            *(arguments.for_each(arguments.number, column, key, count) for key, column in columns.items())
-        )
-        letters = arguments.items(
-            list(joints) if isinstance(joints, str) else joints or ["R"] * count, "joints", count
-        )
+        table = zip(*(arguments.for_each(arguments.number, column, key, count) for key, column in columns.items()))
+        letters = arguments.items(list(joints) if isinstance(joints, str) else joints or ["R"] * count, "joints", count)
         kinds = [arguments.choice(*letter, "rp").upper() for letter in letters]
         modified = arguments.choice(convention, "convention", ("standard", "modified")) == "modified"
         links = [Transform()]
@@ -61,14 +57,10 @@ class Serial(Problem):
             if modified:
                 links[-1] = links[-1].after(along_x)
             links.append(along_z if modified else along_z.after(along_x))
-        self.chain = Chain(
-            tuple(links), tuple(Freedom(kind, ORIGIN, name=f"q{k}") for k, kind in enumerate(kinds, 1))
-        )
+        self.chain = Chain(tuple(links), tuple(Freedom(kind, ORIGIN, name=f"q{k}") for k, kind in enumerate(kinds, 1)))
         self.pose = None if pose is None else as_pose(pose)
         self.tolerance = tolerance
-        self.size = (
-            float(sum(np.linalg.norm(np.array(link.translation, dtype=float)) for link in links)) or 1.0
-        )
+        self.size = float(sum(np.linalg.norm(np.array(link.translation, dtype=float)) for link in links)) or 1.0
         self.float_chain = FloatChain(PlacedLimb(self.chain, tuple(range(count)), MOTIONS["spatial"]))
 
     def forward(self, values: Any) -> Pose:
@@ -80,9 +72,7 @@ class Serial(Problem):
         if isinstance(values, algebra.Solution):
             numbers = [complex(values[name]).real for name in names]
         else:
-            numbers = [
-                float(arguments.number(*entry)) for entry in arguments.items(values, "values", len(names))
-            ]
+            numbers = [float(arguments.number(*entry)) for entry in arguments.items(values, "values", len(names))]
         return self.float_chain.forward(dict(zip(names, numbers)))[0]
 
     def system(self, pose: Any = None) -> algebra.System:
@@ -130,21 +120,13 @@ class Serial(Problem):
 
     def _within(self, solutions: algebra.Solutions, target: Pose, tolerance: Any) -> algebra.Solutions:
         allowed = (
-            _FLOAT_TOLERANCE * self.size
-            if tolerance is None
-            else float(arguments.distance(tolerance, "tolerance"))
+            _FLOAT_TOLERANCE * self.size if tolerance is None else float(arguments.distance(tolerance, "tolerance"))
         )
         misses = [self.forward(solution).distance_to(target, self.size) for solution in solutions.real]
         kept = [solution for solution, miss in zip(solutions.real, misses) if miss <= allowed]
         if not kept:
-            miss = (
-                f": it misses by about {min(misses):.3g}, and the tolerance is {allowed:.3g}"
-                if misses
-                else ""
-            )
-            raise InputError(
-                "pose", f"a chain of {len(self.chain.freedoms)} joints cannot take this pose{miss}"
-            )
+            miss = f": it misses by about {min(misses):.3g}, and the tolerance is {allowed:.3g}" if misses else ""
+            raise InputError("pose", f"a chain of {len(self.chain.freedoms)} joints cannot take this pose{miss}")
         return solutions.keeping(kept, f"These are the real solutions within {allowed:.3g} of the pose.")
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Answer:

@@ -21,8 +21,5 @@ def looks_rounded(joints: Sequence[Vector]) -> bool:
     if alike.sum(axis=1).min() < 3:
         return False
     exact = [[square(subtract(point, points[other])) for other in row] for point, row in zip(points, order)]
-    twins = [
-        all(algebra.is_zero(a - b) for a, b in zip(exact[0], exact[other]))
-        for other in np.flatnonzero(alike[0])
-    ]
+    twins = [all(algebra.is_zero(a - b) for a, b in zip(exact[0], exact[other])) for other in np.flatnonzero(alike[0])]
     return not all(twins) and sum(twins) < 3

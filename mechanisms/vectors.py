@@ -54,9 +54,7 @@ def tidy(value: sympy.Expr) -> sympy.Expr:
         return value
     value = sympy.expand(value)
     squares = {
-        power: 1 - algebra.cos(power.base.args[0]) ** 2
-        for power in value.atoms(sympy.Pow)
-        if _is_sine_squared(power)
+        power: 1 - algebra.cos(power.base.args[0]) ** 2 for power in value.atoms(sympy.Pow) if _is_sine_squared(power)
     }
     return sympy.expand(value.xreplace(squares)) if squares else value
 
@@ -88,8 +86,7 @@ def turning(axis: Vector, cosine: Any, scaled_sine: Any) -> Matrix:
     """Rodrigues' rotation about an axis of any length. `scaled_sine` is the sine over that length."""
     along = scale(axis, (1 - cosine) / square(axis))
     columns = (
-        add(add(scale(e, cosine), scale(cross(axis, e), scaled_sine)), scale(along, u))
-        for e, u in zip(AXES, axis)
+        add(add(scale(e, cosine), scale(cross(axis, e), scaled_sine)), scale(along, u)) for e, u in zip(AXES, axis)
     )
     return transpose(tuple(columns))
 

@@ -129,9 +129,7 @@ class F4:
                 buffer.reserve(room)
             arrays, sizes = [b.array for b in buffers], np.array([b.size for b in buffers], dtype=np.int64)
             number = self._polynomials.size + matrix.rows.size - first_row
-            done = reduce_rows(
-                sources, keep_leads, self.prime, matrix.pivots, *scratch, *arrays, sizes, number
-            )
+            done = reduce_rows(sources, keep_leads, self.prime, matrix.pivots, *scratch, *arrays, sizes, number)
             for buffer, size in zip(buffers, sizes.tolist()):
                 buffer.size = size
             sources = sources[done:]

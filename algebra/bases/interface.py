@@ -32,9 +32,7 @@ def groebner(
     [x - y/2, y**2 - 4/5]
     """
     items = as_list(equations, "equations")
-    moduli = {
-        item.get_modulus() for item in items if isinstance(item, sympy.Poly) and item.domain.is_FiniteField
-    }
+    moduli = {item.get_modulus() for item in items if isinstance(item, sympy.Poly) and item.domain.is_FiniteField}
     if len(moduli | ({modulus} - {None})) > 1:
         raise InputError("modulus", "the polynomials are over different prime fields")
     if moduli:
@@ -44,9 +42,7 @@ def groebner(
         )
     with Job(**options) as job:
         parsed = equations_of(items, "equation")
-        system = build_system(
-            parsed, None if unknowns is None else declared(unknowns, "unknowns", parsed), job
-        )
+        system = build_system(parsed, None if unknowns is None else declared(unknowns, "unknowns", parsed), job)
         require_polynomials(system)
         count, field = len(system.unknowns), system.field
         monomial_order = _order(order, [name_of(unknown) for unknown in system.unknowns])
@@ -62,20 +58,14 @@ def require_polynomials(system: System) -> None:
         raise InputError("equations", "expected polynomials, without unknowns in denominators or under roots")
     if system.field.replaced:
         constant = system.field.replaced[0]
-        raise InputError(
-            "equations", f"{constant} lies in no small number field: give it a name, or a decimal"
-        )
+        raise InputError("equations", f"{constant} lies in no small number field: give it a name, or a decimal")
 
 
 def _order(order: Any, names: Sequence[str]) -> Order:
     if isinstance(order, str | sympy.polys.orderings.MonomialOrder):
         if str(order) not in ("grevlex", "lex"):
-            raise InputError(
-                "order", f'expected "grevlex", "lex" or blocks of unknowns, found {str(order)!r}'
-            )
-        return (
-            Order.grevlex(len(names)) if str(order) == "grevlex" else Order([[v] for v in range(len(names))])
-        )
+            raise InputError("order", f'expected "grevlex", "lex" or blocks of unknowns, found {str(order)!r}')
+        return Order.grevlex(len(names)) if str(order) == "grevlex" else Order([[v] for v in range(len(names))])
     blocks = [list(declared(block, "order")) for block in as_list(order, "order")]
     if sorted(name for block in blocks for name in block) != sorted(names) or not all(blocks):
         raise InputError("order", f"the blocks must hold each of {', '.join(names)} once")
@@ -91,15 +81,11 @@ def _modular_basis(system: System, order: Order, prime: int, job: Job) -> list[s
     for number, equation in enumerate(system.equations, 1):
         if any(coefficient.denominator % prime == 0 for coefficient in equation.coeffs()):
             raise InputError(f"equation {number}", f"a denominator is a multiple of {prime}")
-        terms = {
-            tuple(map(int, m)): int(flint.nmod(coefficient, prime)) for m, coefficient in equation.terms()
-        }
+        terms = {tuple(map(int, m)): int(flint.nmod(coefficient, prime)) for m, coefficient in equation.terms()}
         polynomials.append({monomial: residue for monomial, residue in terms.items() if residue})
     residues = np.array([residue for terms in polynomials for residue in terms.values()], dtype=np.int64)
     run = F4([tuple(terms) for terms in polynomials], residues, prime, order, job)
     return [
-        sympy.Poly.from_dict(
-            dict(zip(run.support(g), run.coefficients(g).tolist())), *system.unknowns, modulus=prime
-        )
+        sympy.Poly.from_dict(dict(zip(run.support(g), run.coefficients(g).tolist())), *system.unknowns, modulus=prime)
         for g in run.rewriting_rules(run.leading_monomials)
     ]

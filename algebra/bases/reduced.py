@@ -31,16 +31,12 @@ def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> 
         return trace.replay(table.coefficients.in_lanes(block), block, job)
 
     degree = table.field.degree
-    lifted = lift(
-        image, [len(support) for support in supports], table.field.minimal_polynomial, trace.work, job
-    )
+    lifted = lift(image, [len(support) for support in supports], table.field.minimal_polynomial, trace.work, job)
     basis = []
     for support, (numerators, denominator) in zip(supports, lifted):
         terms = {}
         for k, monomial in enumerate(support):
             job.checkpoint()
-            terms[monomial] = [
-                flint.fmpq(part, denominator) for part in numerators[k * degree : (k + 1) * degree]
-            ]
+            terms[monomial] = [flint.fmpq(part, denominator) for part in numerators[k * degree : (k + 1) * degree]]
         basis.append(terms)
     return basis

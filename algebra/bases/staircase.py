@@ -44,7 +44,5 @@ def standard_monomials(leads: Sequence[Monomial], variables: int) -> list[Monomi
                 found.append(multiple)
                 standard.add(multiple)
         if len(found) > limits.SOLUTIONS:
-            raise TooManySolutions(
-                f"there are more than {limits.SOLUTIONS} solutions, counted with multiplicity"
-            )
+            raise TooManySolutions(f"there are more than {limits.SOLUTIONS} solutions, counted with multiplicity")
     return found

@@ -40,9 +40,7 @@ class Table:
         for polynomial in polynomials:
             terms: dict[Monomial, list[flint.fmpq]] = {}
             for (*monomial, power), coefficient in polynomial.terms():
-                terms.setdefault(tuple(map(int, monomial)), [flint.fmpq()] * field.degree)[power] = (
-                    coefficient
-                )
+                terms.setdefault(tuple(map(int, monomial)), [flint.fmpq()] * field.degree)[power] = coefficient
             supports.append(tuple(terms))
             coordinates += [part for element in terms.values() for part in element]
         self.supports: tuple[Support, ...] = tuple(supports)

@@ -38,9 +38,7 @@ def replacements(constants: tuple[sympy.Expr, ...], bits: int, surds: bool) -> d
         if part not in found:
             with precision(2 * bits + 256):
                 value = ball(part)
-                found[part] = _nearby_rational(value.real, bits) + sympy.I * _nearby_rational(
-                    value.imag, bits
-                )
+                found[part] = _nearby_rational(value.real, bits) + sympy.I * _nearby_rational(value.imag, bits)
     return found
 
 
@@ -54,9 +52,7 @@ def _nearby_rational(value: flint.arb, bits: int) -> sympy.Rational:
     return sympy.Rational(target.limit_denominator(2 << bits // 2) * scale)
 
 
-def _relation(
-    angle: sympy.Expr, base: sympy.Expr, sectors: dict[sympy.Expr, float]
-) -> tuple[int, int] | None:
+def _relation(angle: sympy.Expr, base: sympy.Expr, sectors: dict[sympy.Expr, float]) -> tuple[int, int] | None:
     """(m, k) with angle = m * base + k * 30 degrees."""
     for multiple in _MULTIPLES:
         estimate = sectors[angle] - multiple * sectors[base]
@@ -67,9 +63,7 @@ def _relation(
     return None
 
 
-def _points_on_the_circle(
-    angles: list[sympy.Expr], bits: int
-) -> dict[sympy.Expr, tuple[sympy.Expr, sympy.Expr]]:
+def _points_on_the_circle(angles: list[sympy.Expr], bits: int) -> dict[sympy.Expr, tuple[sympy.Expr, sympy.Expr]]:
     sectors = {angle: approximately(angle / _SECTOR).real for angle in angles}
     relations = {base: {a: r for a in angles if (r := _relation(a, base, sectors))} for base in angles}
     points: dict[sympy.Expr, tuple[sympy.Expr, sympy.Expr]] = {}
@@ -82,7 +76,5 @@ def _points_on_the_circle(
         for angle, (multiple, shift) in relations[base].items():
             turn = (multiple * whole + shift) * _SECTOR
             power = (remainder if multiple > 0 else remainder.conjugate()) ** abs(multiple)
-            points.setdefault(
-                angle, sympy.expand(power * (sympy.cos(turn) + sympy.I * sympy.sin(turn))).as_real_imag()
-            )
+            points.setdefault(angle, sympy.expand(power * (sympy.cos(turn) + sympy.I * sympy.sin(turn))).as_real_imag())
     return points

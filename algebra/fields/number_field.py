@@ -61,14 +61,10 @@ def field_of(constants: tuple[sympy.Expr, ...], nearby_bits: int = NEARBY_BITS) 
             break
     real = all(map(is_real, (*constants, tower.theta)))
     minimal = tower.minimal_polynomial.numer()
-    return NumberField(
-        minimal, tower.theta, tuple(elements), real, tuple(replaced), nearby_bits if replaced else 0
-    )
+    return NumberField(minimal, tower.theta, tuple(elements), real, tuple(replaced), nearby_bits if replaced else 0)
 
 
-def _attempts(
-    constants: tuple[sympy.Expr, ...], bits: int
-) -> Iterator[tuple[dict[sympy.Expr, sympy.Expr], int]]:
+def _attempts(constants: tuple[sympy.Expr, ...], bits: int) -> Iterator[tuple[dict[sympy.Expr, sympy.Expr], int]]:
     """What to replace, and the degree then allowed. The last attempt needs Q(sqrt 2, sqrt 3, i) at most."""
     yield {}, EXACT_DEGREE
     angles = replacements(constants, bits, surds=False)

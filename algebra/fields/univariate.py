@@ -19,9 +19,7 @@ class FieldPolynomial:
     @classmethod
     def from_integers(cls, integers: Sequence[Any], field: NumberField) -> "FieldPolynomial":
         """Coefficients from the highest power down, laid out as in an IntegerVector."""
-        return cls(
-            [flint.fmpz_poly(list(integers[k :: field.degree][::-1])) for k in range(field.degree)], field
-        )
+        return cls([flint.fmpz_poly(list(integers[k :: field.degree][::-1])) for k in range(field.degree)], field)
 
     def integers(self, length: int) -> list[flint.fmpz]:
         return [part[power] for power in reversed(range(length)) for part in self.parts]
@@ -45,9 +43,7 @@ class FieldPolynomial:
                 product[i + j] = product[i + j] + a * b
         for top in reversed(range(degree, len(product))):
             for k in range(degree):
-                product[top - degree + k] = (
-                    product[top - degree + k] - product[top] * self.field.minimal_polynomial[k]
-                )
+                product[top - degree + k] = product[top - degree + k] - product[top] * self.field.minimal_polynomial[k]
         return FieldPolynomial(product[:degree], self.field)
 
     def derivative(self) -> "FieldPolynomial":
@@ -58,9 +54,7 @@ class FieldPolynomial:
         degree, minimal = self.field.degree, self.field.minimal_polynomial
         traces = [flint.fmpz(degree)]
         for k in range(1, degree):
-            traces.append(
-                -k * minimal[degree - k] - sum(minimal[degree - i] * traces[k - i] for i in range(1, k))
-            )
+            traces.append(-k * minimal[degree - k] - sum(minimal[degree - i] * traces[k - i] for i in range(1, k)))
         cofactor = FieldPolynomial.from_integers([1] + [0] * (degree - 1), self.field)
         for k in range(1, degree):
             parts = (self * cofactor).parts

@@ -40,9 +40,7 @@ class Expander:
         self._job = job
         special = {node for tree in trees for node in walk(tree) if _is_special(node)}
         # Each may need a few variables of its own, such as the cosine and sine of an offset angle.
-        spare = (
-            min(4 * len(special) + 2 * len(symbols), limits.CONSTANTS + 3 * len(symbols)) if special else 0
-        )
+        spare = min(4 * len(special) + 2 * len(symbols), limits.CONSTANTS + 3 * len(symbols)) if special else 0
         self.ring = ring(max(len(symbols) + spare, 1))
         self.meanings: list[sympy.Expr] = list(symbols.values())
         self._symbols = {name: self.ring.gen(index) for index, name in enumerate(symbols)}
@@ -141,9 +139,7 @@ class Expander:
         if self._is_number(radicand):
             return self._constant(_surd(self.expression(radicand), index, place))
         if index & (index - 1):
-            raise InputError(
-                place, "of an unknown, only square roots can be taken; name the root and add its equation"
-            )
+            raise InputError(place, "of an unknown, only square roots can be taken; name the root and add its equation")
         if index > 2:
             radicand = self._root(radicand, index // 2, place)
         root = self._variable(sympy.Pow(self.expression(radicand), sympy.S.Half, evaluate=False))
@@ -205,9 +201,7 @@ class Expander:
     def _variable(self, meaning: sympy.Expr) -> int:
         if meaning not in self.meanings:
             if len(self.meanings) == self.ring.nvars():
-                raise InputTooLarge(
-                    self._place, f"there are more than {limits.CONSTANTS} irrational constants"
-                )
+                raise InputTooLarge(self._place, f"there are more than {limits.CONSTANTS} irrational constants")
             self.meanings.append(meaning)
         return self.meanings.index(meaning)
 

@@ -62,11 +62,7 @@ def _number(value: Any, place: str) -> flint.fmpq:
     text = str(value)
     if isinstance(value, mpmath.mpf) and mpmath.isfinite(value):
         bits = value.bc
-        text = (
-            repr(float(value))
-            if value == float(value)
-            else mpmath.nstr(value, math.ceil(bits * math.log10(2)))
-        )
+        text = repr(float(value)) if value == float(value) else mpmath.nstr(value, math.ceil(bits * math.log10(2)))
     if not text.lstrip("-")[:1].isdigit():
         raise InputError(place, f"expected a finite number, found {text}")
     return decimal(text, place)
@@ -76,17 +72,13 @@ def _tree(value: Any, place: str, depth: int = 0) -> Tree:
     if depth > 3 * limits.NESTING:
         raise InputTooLarge(place, f"the expression nests more than {limits.NESTING} deep")
     if isinstance(value, bool | np.bool_):
-        raise InputError(
-            place, f"found {value}; for an equation, == compares at once, so use sympy.Eq or a string"
-        )
+        raise InputError(place, f"found {value}; for an equation, == compares at once, so use sympy.Eq or a string")
     if isinstance(value, Real | sympy.Number | decimals.Decimal | flint.fmpz | flint.fmpq):
         return _number(value, place)
     if isinstance(value, complex | np.complexfloating | mpmath.mpc):
         return Sum((_number(value.real, place), Product((_number(value.imag, place), Constant("I")))))
     if not isinstance(value, sympy.Expr):
-        raise InputError(
-            place, f"expected text, a number or a sympy expression, found {type(value).__name__}"
-        )
+        raise InputError(place, f"expected text, a number or a sympy expression, found {type(value).__name__}")
     if isinstance(value, SYMBOL_KINDS):
         return Name(name_of(value), place, value)
     if value is sympy.I or value is sympy.pi:

@@ -82,9 +82,7 @@ def _phcpack(text: str, header: re.Match[str], name: str, job: Job) -> System:
     equations = list(_pieces(body, header.end(), ";", name, job))
     unknowns = occurring(equations, constants=("I",))
     if len(unknowns) != int(header[2] or count):
-        cause = (
-            f"the first line announces {header[2] or count} unknowns, but these occur: {', '.join(unknowns)}"
-        )
+        cause = f"the first line announces {header[2] or count} unknowns, but these occur: {', '.join(unknowns)}"
         raise InputError(name, f"PHCpack's format: {cause}")
     return build_system(equations, unknowns, job)
 
@@ -96,9 +94,7 @@ def _msolve(text: str, header: re.Match[str], name: str, job: Job) -> System:
         raise InputError(place, cause)
     if comma := _DECIMAL_COMMA.search(text, header.end()):
         place = f"{name}, line {text.count(chr(10), 0, comma.start()) + 1}"
-        raise InputError(
-            place, "a comma between digits is ambiguous: write decimals with a point, or start a new line"
-        )
+        raise InputError(place, "a comma between digits is ambiguous: write decimals with a point, or start a new line")
     equations = list(_pieces(text, header.end(), ",", name, job))
     return build_system(equations, declared(header[1], f"{name}, line 1"), job)
 
@@ -140,22 +136,17 @@ def _plain(text: str, name: str, job: Job) -> System:
     first = equations[0].tree
     if isinstance(first, Name) and len(first.name) > 3 and not declaration:
         if not any(
-            first == node
-            for equation in equations[1:]
-            for node in walk(equation.tree)
-            if isinstance(node, Name)
+            first == node for equation in equations[1:] for node in walk(equation.tree) if isinstance(node, Name)
         ):
-            raise InputError(
-                equations[0].place, f"{first.name} looks like a title: start it with #, or write '= 0'"
-            )
+            raise InputError(equations[0].place, f"{first.name} looks like a title: start it with #, or write '= 0'")
     return build_system(equations, declaration, job, nonzero)
 
 
 def _may_continue(previous: str, line: str) -> bool:
-    if "=" in previous and "=" in line or previous.rstrip().endswith((";", ",", "= 0", "=0")):
+    if ("=" in previous and "=" in line) or previous.rstrip().endswith((";", ",", "= 0", "=0")):
         return False
     indent, before = (len(text) - len(text.lstrip()) for text in (line, previous))
     sign = line.lstrip()[0]
     return sign == "+" or (
-        sign in "-−" and (indent > before or ("=" in line) != ("=" in previous) and line.lstrip()[1:2] == " ")
+        sign in "-−" and (indent > before or (("=" in line) != ("=" in previous) and line.lstrip()[1:2] == " "))
     )

@@ -54,9 +54,7 @@ class Scope:
 
     def _element(self, expression: sympy.Expr) -> Any:
         if expression.is_Add or expression.is_Mul:
-            return functools.reduce(
-                operator.add if expression.is_Add else operator.mul, map(self, expression.args)
-            )
+            return functools.reduce(operator.add if expression.is_Add else operator.mul, map(self, expression.args))
         if expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
             return self(expression.base) ** int(expression.exp)
         if len(self.meanings) == self.ring.ngens:
@@ -97,6 +95,4 @@ def model(unknowns: Sequence[sympy.Expr], build: Callable[[Scope], Model]) -> Sy
     order = [*system.unknowns, *system.parameters, *system.constants]
     target = ring(len(order))
     images = [target.gen(order.index(meaning)) for meaning in scope.meanings]
-    return system.mapped(
-        images + [target.constant(0)] * (source.nvars() - len(order))
-    ).without_unused_constants()
+    return system.mapped(images + [target.constant(0)] * (source.nvars() - len(order))).without_unused_constants()

@@ -112,9 +112,7 @@ def decimal(text: str, place: str) -> flint.fmpq:
     return flint.fmpz(whole + fraction) * flint.fmpq(10) ** (int(exponent or 0) - len(fraction))
 
 
-def parse(
-    text: str, place: str, job: Job | None = None, line: int | None = None, column: int = 0
-) -> Equation:
+def parse(text: str, place: str, job: Job | None = None, line: int | None = None, column: int = 0) -> Equation:
     """`place` names the text in errors. With `line` it is part of a file, and starts at that line and column."""
     return _Parser(text, place, job, line, column).equation()
 
@@ -167,9 +165,7 @@ class _Parser:
             self._advance()
             tree = Sum((tree, Product((MINUS_ONE, self._sum()))))
         if self._kind != "end":
-            raise self._unexpected(
-                "an operator" if self._kind not in ("=", ")") else "the end of the equation"
-            )
+            raise self._unexpected("an operator" if self._kind not in ("=", ")") else "the end of the equation")
         return Equation(tree, place)
 
     def _sum(self) -> Tree:
@@ -192,11 +188,7 @@ class _Parser:
             elif self._kind in ("name", "(") and last in ("number", ")") and not after_division:
                 continue
             elif self._kind in ("name", "(", "number"):
-                cause = (
-                    "the product is ambiguous"
-                    if after_division or last == "exponent"
-                    else "an operator is missing"
-                )
+                cause = "the product is ambiguous" if after_division or last == "exponent" else "an operator is missing"
                 raise InputError(self._place, f"{cause} before {self._value[:30]!r}: write * and brackets")
             else:
                 return factors[0] if len(factors) == 1 else Product(tuple(factors))

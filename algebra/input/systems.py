@@ -41,11 +41,7 @@ def declared(names: Any, place: str, equations: Sequence[Equation] = ()) -> dict
     symbols: dict[str, sympy.Expr] = {}
     for item in items:
         name = name_of(item)
-        if not (
-            isinstance(item, SYMBOL_KINDS)
-            or name in used
-            or (isinstance(item, str) and re.fullmatch(NAME, item))
-        ):
+        if not (isinstance(item, SYMBOL_KINDS) or name in used or (isinstance(item, str) and re.fullmatch(NAME, item))):
             raise InputError(place, f"{name[:40]!r} is not a name")
         if name in symbols:
             raise InputError(place, f"{name} is listed twice")
@@ -53,9 +49,7 @@ def declared(names: Any, place: str, equations: Sequence[Equation] = ()) -> dict
     return symbols
 
 
-def occurring(
-    equations: Sequence[Equation], constants: Collection[str] = tuple(CONSTANTS)
-) -> dict[str, sympy.Expr]:
+def occurring(equations: Sequence[Equation], constants: Collection[str] = tuple(CONSTANTS)) -> dict[str, sympy.Expr]:
     """The names that are not constants, in natural order: x2 before x10."""
     nodes = (node for equation in equations for node in walk(equation.tree) if isinstance(node, Name))
     found: dict[str, Any] = {}
@@ -76,9 +70,7 @@ def exact(value: Any, place: str = "value", symbols: bool = False) -> sympy.Expr
     >>> exact(0.1), exact("sqrt(12)/2")
     (1/10, sqrt(3))
     """
-    if isinstance(value, sympy.Rational) or (
-        symbols and isinstance(value, sympy.Expr) and value.free_symbols
-    ):
+    if isinstance(value, sympy.Rational) or (symbols and isinstance(value, sympy.Expr) and value.free_symbols):
         return value.xreplace({number: exact(number, place) for number in value.atoms(sympy.Float)})
     if isinstance(value, str) and "=" in value:
         raise InputError(place, f"expected a number, found an equation: {value[:40]!r}")
@@ -119,12 +111,8 @@ def build_system(
         parts = {name: variable}
         if variable in expander.angles:
             if any(polynomial.degrees()[variable] > 0 for polynomial in (*polynomials, *conditions)):
-                place = next(
-                    (e.place for e, p in zip(given, numerators) if p.degrees()[variable] > 0), "equations"
-                )
-                raise InputError(
-                    place, f"{name} occurs both inside and outside sin or cos, which is not algebraic"
-                )
+                place = next((e.place for e, p in zip(given, numerators) if p.degrees()[variable] > 0), "equations")
+                raise InputError(place, f"{name} occurs both inside and outside sin or cos, which is not algebraic")
             cosine, sine = expander.angles[variable]
             parts = {f"cos({name})": cosine, f"sin({name})": sine}
             polynomials += [generator(cosine) ** 2 + generator(sine) ** 2 - 1] * is_unknown
@@ -133,12 +121,9 @@ def build_system(
     variables = [*expander.square_roots, *order[0], *order[1], *expander.constants]
     target = ring(len(variables))
     images = [
-        target.gen(variables.index(v)) if v in variables else target.constant(0)
-        for v in range(expander.ring.nvars())
+        target.gen(variables.index(v)) if v in variables else target.constant(0) for v in range(expander.ring.nvars())
     ]
-    roots, others = (
-        tuple(expander.meanings[v] for v in group) for group in (expander.square_roots, order[0])
-    )
+    roots, others = (tuple(expander.meanings[v] for v in group) for group in (expander.square_roots, order[0]))
     system = System(
         unknowns=roots + others,
         equations=tuple(polynomials),
@@ -166,9 +151,7 @@ def with_nonzero(system: System, nonzero: Any, job: Job) -> System:
     target = ring(size + len(added.constants))
     system = system.mapped(target.gens()[:size], constants=system.constants + added.constants)
     one = target.constant(1)
-    ratios = [system.outputs.get(name) for name in added.outputs] + [
-        Ratio(c, one) for c in target.gens()[size:]
-    ]
+    ratios = [system.outputs.get(name) for name in added.outputs] + [Ratio(c, one) for c in target.gens()[size:]]
     polynomials = []
     for condition in added.nonzero:
         degrees = [max(int(degree), 0) for degree in condition.degrees()]

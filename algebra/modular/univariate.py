@@ -54,9 +54,7 @@ def _invert(values: Any, primes: Any) -> int:
 
 
 @kernel
-def _berlekamp_massey(
-    sequence: Any, current: Any, previous: Any, dropped: int, primes: Any
-) -> tuple[int, int, int]:
+def _berlekamp_massey(sequence: Any, current: Any, previous: Any, dropped: int, primes: Any) -> tuple[int, int, int]:
     """The shortest recurrence, and the one before it. Both arrays come in as 1, 0, 0, ...
 
     All lanes take one path: where some discrepancy lengthens the recurrence, lanes with none are
@@ -89,9 +87,7 @@ def shortest_recurrence(sequence: np.ndarray, block: Block) -> tuple[np.ndarray,
     """The last two monic denominators of the continued fraction of the series."""
     current, previous = np.zeros((2, len(sequence) + 2, WIDTH))
     current[0] = previous[0] = 1
-    degree, before, block.dropped = _berlekamp_massey(
-        sequence, current, previous, block.dropped, block.primes
-    )
+    degree, before, block.dropped = _berlekamp_massey(sequence, current, previous, block.dropped, block.primes)
     return current[: degree + 1], previous[: before + 1]
 
 

@@ -15,9 +15,6 @@ def determinant(matrix: Sequence[Sequence[Polynomial]]) -> Polynomial:
             return rows[0][0]
         index = min(candidates, key=lambda i: len(rows[i][0]))
         pivot, *rest = rows.pop(index)
-        rows = [
-            [(pivot * entry - row[0] * above) / previous for entry, above in zip(row[1:], rest)]
-            for row in rows
-        ]
+        rows = [[(pivot * entry - row[0] * above) / previous for entry, above in zip(row[1:], rest)] for row in rows]
         sign, previous = sign * (-1) ** index, pivot
     return sign * rows[0][0]

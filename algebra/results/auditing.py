@@ -46,16 +46,10 @@ def _differences(stored: Any, printed: Any, place: str) -> list[str]:
     if isinstance(printed, dict) and isinstance(stored, dict):
         keys = [key for key in printed if key not in _UNCHECKED]
         return [
-            found
-            for key in keys
-            for found in _differences(stored.get(key), printed[key], f"{place}.{key}".lstrip("."))
+            found for key in keys for found in _differences(stored.get(key), printed[key], f"{place}.{key}".lstrip("."))
         ]
     if isinstance(printed, list) and isinstance(stored, list) and len(stored) == len(printed):
-        return [
-            found
-            for k, pair in enumerate(zip(stored, printed))
-            for found in _differences(*pair, f"{place}[{k}]")
-        ]
+        return [found for k, pair in enumerate(zip(stored, printed)) for found in _differences(*pair, f"{place}[{k}]")]
     return [] if stored == printed else [place]
 
 
@@ -65,9 +59,7 @@ def _encloses(saved: Solution, fresh: Solution) -> bool:
     with precision(64):
         allowed = flint.arb(10) ** -saved.digits
         return all(
-            name in saved.balls
-            and saved.balls[name].overlaps(fresh.balls[name])
-            and saved.balls[name].rad() < allowed
+            name in saved.balls and saved.balls[name].overlaps(fresh.balls[name]) and saved.balls[name].rad() < allowed
             for name in fresh.names
         )
 

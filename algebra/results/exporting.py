@@ -26,9 +26,7 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
     field, count = system.field, len(system.unknowns)
     adjoined = style == "msolve" and field.degree > 1
     if (adjoined or system.square_roots) and not conjugates:
-        raise InputError(
-            "export", f"{style} cannot pick the signs of square roots; allow conjugates to export anyway"
-        )
+        raise InputError("export", f"{style} cannot pick the signs of square roots; allow conjugates to export anyway")
     extra = len(system.nonzero)
     target = ring(extra + count + 1)
     images = target.gens()[extra:]
@@ -37,9 +35,7 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
         for group in (system.equations, system.nonzero)
     )
     equations += [inverse * polynomial - 1 for inverse, polynomial in zip(target.gens(), nonzero)]
-    names = _safe_names(
-        [*(f"inverse{k + 1}" for k in range(extra)), *map(str, system.unknowns), "surd"], style
-    )
+    names = _safe_names([*(f"inverse{k + 1}" for k in range(extra)), *map(str, system.unknowns), "surd"], style)
     if adjoined:
         equations.append(sum(c * images[-1] ** k for k, c in enumerate(field.minimal_polynomial.coeffs())))
     equations = [equation for equation in equations if equation]
@@ -48,16 +44,11 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
         return f"{','.join(names if adjoined else names[:-1])}\n0\n" + ",\n".join(lines or ["0"]) + "\n"
     with precision(256):
         theta = ball(field.theta)
-        lines = [
-            _integer_text(e, names) if e.degrees()[-1] < 1 else _decimal_text(e, names, theta)
-            for e in equations
-        ]
+        lines = [_integer_text(e, names) if e.degrees()[-1] < 1 else _decimal_text(e, names, theta) for e in equations]
     used = sum(any(equation.degrees()[v] > 0 for equation in equations) for v in range(extra + count))
     if used < extra + count:
         raise InputError("export", "PHCpack's format cannot hold an unknown that occurs in no equation")
-    return f"{len(lines)}{'' if len(lines) == used else f' {used}'}\n" + "".join(
-        f" {line};\n" for line in lines
-    )
+    return f"{len(lines)}{'' if len(lines) == used else f' {used}'}\n" + "".join(f" {line};\n" for line in lines)
 
 
 def _safe_names(names: Sequence[str], style: str) -> list[str]:
@@ -74,17 +65,13 @@ def _safe_names(names: Sequence[str], style: str) -> list[str]:
 
 
 def _monomial_text(monomial: Sequence[int], names: Sequence[str]) -> list[str]:
-    return [
-        name if exponent == 1 else f"{name}^{exponent}" for name, exponent in zip(names, monomial) if exponent
-    ]
+    return [name if exponent == 1 else f"{name}^{exponent}" for name, exponent in zip(names, monomial) if exponent]
 
 
 def _integer_text(polynomial: Polynomial, names: Sequence[str]) -> str:
     """Expanded with integer coefficients, which is all that msolve reads rightly."""
     scale = math.lcm(*(int(coefficient.denominator) for coefficient in polynomial.coeffs()))
-    terms = [
-        "*".join([str(c * scale), *_monomial_text(monomial, names)]) for monomial, c in polynomial.terms()
-    ]
+    terms = ["*".join([str(c * scale), *_monomial_text(monomial, names)]) for monomial, c in polynomial.terms()]
     return "+".join(terms).replace("+-", "-")
 
 
@@ -94,12 +81,8 @@ def _decimal_text(polynomial: Polynomial, names: Sequence[str], theta: flint.acb
         values[tuple(monomial)] = values.get(tuple(monomial), 0) + theta**power * coefficient
     terms = []
     for monomial, value in values.items():
-        real, imaginary = (
-            "0" if part.contains(0) else part.str(32, radius=False) for part in (value.real, value.imag)
-        )
+        real, imaginary = ("0" if part.contains(0) else part.str(32, radius=False) for part in (value.real, value.imag))
         terms.append(
-            "*".join(
-                [real if imaginary == "0" else f"({real}+{imaginary}*i)", *_monomial_text(monomial, names)]
-            )
+            "*".join([real if imaginary == "0" else f"({real}+{imaginary}*i)", *_monomial_text(monomial, names)])
         )
     return "+".join(terms).replace("+-", "-")

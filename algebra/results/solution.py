@@ -97,6 +97,4 @@ def nearly_coincide(solutions: Sequence[Solution]) -> bool:
         tolerances = _NEARLY * np.maximum(np.abs(values), np.median(np.abs(values), axis=0))
         near_real = (np.abs(values.imag) <= tolerances).all(axis=1)
         values, tolerances = values[near_real], tolerances[near_real]
-        return any(
-            (np.abs(values[:k] - values[k]) <= tolerances[k]).all(axis=1).any() for k in range(len(values))
-        )
+        return any((np.abs(values[:k] - values[k]) <= tolerances[k]).all(axis=1).any() for k in range(len(values)))

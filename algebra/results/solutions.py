@@ -78,9 +78,7 @@ class Solutions(Generic[Item]):
     def _observations(self) -> list[str]:
         if not nearly_coincide(self.listed):
             return []
-        return [
-            "Two solutions nearly coincide, so this is nearly singular: a small change may alter the real count."
-        ]
+        return ["Two solutions nearly coincide, so this is nearly singular: a small change may alter the real count."]
 
     def __len__(self) -> int:
         return len(self.listed)
@@ -99,22 +97,16 @@ class Solutions(Generic[Item]):
         name = name_of(unknown)
         ratio = self._ratios().get(name.replace(" ", ""))
         if ratio is None:
-            what = (
-                "is an angle, which is no algebraic number" if name in self.unknowns else "is not an unknown"
-            )
+            what = "is an angle, which is no algebraic number" if name in self.unknowns else "is not an unknown"
             raise InputError("eliminant", f"{name} {what}; choose from {', '.join(self._ratios())}")
-        symbols = [
-            s for s in (unknown, *self.system.unknowns) if isinstance(s, sympy.Symbol) and s.name == name
-        ]
+        symbols = [s for s in (unknown, *self.system.unknowns) if isinstance(s, sympy.Symbol) and s.name == name]
         symbol = symbols[0] if symbols else sympy.Symbol(name)
         if self.representation is None or not self.n_complex:
             return sympy.Poly(1, symbol, domain=sympy.QQ)
         with Job(self.seed, **options) as job:
             polynomial = self._exact_eliminant(name, ratio, self.representation, job)
         lead = polynomial.parts[0][polynomial.degree]
-        terms = {
-            (k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)
-        }
+        terms = {(k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)}
         return polynomial.field.sympy_polynomial(terms, [symbol])
 
     def _ratios(self) -> dict[str, Ratio]:
@@ -128,9 +120,7 @@ class Solutions(Generic[Item]):
                 ratios[f"tan({name}/2)"] = Ratio(s * c_scale, (c + c_scale) * s_scale)
         return ratios
 
-    def _exact_eliminant(
-        self, name: str, ratio: Ratio, representation: Representation, job: Job
-    ) -> FieldPolynomial:
+    def _exact_eliminant(self, name: str, ratio: Ratio, representation: Representation, job: Job) -> FieldPolynomial:
         table = table_of(ratio, self.system, representation)
         if name not in self.system.outputs and representation.count_zeros(table, job)[1]:
             raise InputError("eliminant", f"{name} is infinite at a half turn; use the cosine or the sine")
@@ -138,9 +128,7 @@ class Solutions(Generic[Item]):
         if self.degree == representation.degree:
             return polynomial
         if len(self) < self.n_complex or name not in self.system.outputs:
-            raise InputError(
-                "eliminant", "some roots were dropped, so this needs all solutions, and a plain unknown"
-            )
+            raise InputError("eliminant", "some roots were dropped, so this needs all solutions, and a plain unknown")
         return true_factor(polynomial, [(s.balls[name], s.multiplicity) for s in self], job)
 
     def keeping(self, kept: Sequence[Item], *remarks: str) -> Self:
@@ -154,10 +142,7 @@ class Solutions(Generic[Item]):
         if self.representation is None:
             return self
         names = [
-            n
-            for name in self.unknowns
-            for n in (name, f"cos({name})", f"sin({name})")
-            if n in self.system.outputs
+            n for name in self.unknowns for n in (name, f"cos({name})", f"sin({name})") if n in self.system.outputs
         ]
         ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
         distinct = self.representation.count_values(table_of(ratio, self.system, self.representation), job)

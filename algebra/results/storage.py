@@ -185,9 +185,7 @@ def _representation(data: Mapping[str, Any], system: System) -> Representation:
     )
     fits = all(len(p.parts) == field.degree for p in (polynomial, *numerators, *weights))
     if not (
-        fits
-        and 0 < polynomial.degree <= data["degree"] <= limits.SOLUTIONS
-        and len(numerators) == len(system.unknowns)
+        fits and 0 < polynomial.degree <= data["degree"] <= limits.SOLUTIONS and len(numerators) == len(system.unknowns)
     ):
         raise ValueError("the representation does not fit the problem")
     if field.minimal_polynomial.leading_coefficient() != 1 or len(field.elements) != len(system.constants):

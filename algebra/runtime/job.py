@@ -1,4 +1,4 @@
-"""One call's seed, deadline, threads and progress display."""
+"""One call's seed, deadline, threads, progress display and route of elimination."""
 
 import math
 import os
@@ -48,7 +48,9 @@ class Job:
         timeout: float | None = None,
         progress: Progress = False,
         workers: int | None = None,
+        method: str = "groebner",
     ) -> None:
+        self.method = method
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InputError("timeout", f"expected a positive number of seconds, found {timeout!r}")
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)

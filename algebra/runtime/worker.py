@@ -18,9 +18,7 @@ _IDLE_SECONDS = 300
 _local = threading.local()  # a worker for each thread, so that stopping one call spares the others
 
 
-def interruptibly(
-    function: Callable[..., Outcome], arguments: tuple[Any, ...], job: Job, long: bool
-) -> Outcome:
+def interruptibly(function: Callable[..., Outcome], arguments: tuple[Any, ...], job: Job, long: bool) -> Outcome:
     """Call `function`: in the worker if it may be `long`, otherwise here."""
     job.checkpoint()
     if not long:

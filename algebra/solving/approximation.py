@@ -106,8 +106,7 @@ def _root_sizes(coefficients: list[flint.acb]) -> np.ndarray:
         mantissa, exponent = coefficient.abs_upper().man_exp()
         height = math.log2(int(mantissa)) + int(exponent)
         while len(hull) > 1 and (
-            (hull[-1][1] - hull[-2][1]) * (k - hull[-1][0])
-            <= (height - hull[-1][1]) * (hull[-1][0] - hull[-2][0])
+            (hull[-1][1] - hull[-2][1]) * (k - hull[-1][0]) <= (height - hull[-1][1]) * (hull[-1][0] - hull[-2][0])
         ):
             hull.pop()
         hull.append((k, height))

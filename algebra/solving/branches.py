@@ -16,9 +16,7 @@ from algebra.solving.roots import Roots
 _LONG_FACTORING_DEGREE = 60
 
 
-def true_factor(
-    eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, int]], job: Job
-) -> FieldPolynomial:
+def true_factor(eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, int]], job: Job) -> FieldPolynomial:
     """The rational polynomial whose roots are the `values`, with their multiplicities, if there is one."""
     long = eliminant.degree * eliminant.field.degree > _LONG_FACTORING_DEGREE
     rationals = field_of(())
@@ -35,9 +33,7 @@ def true_factor(
                     matches[i] += 1
         powers.append((factor, counts))
     if set(matches) != {1}:
-        raise InputError(
-            "eliminant", "the solutions are too close together to sort them; ask for more digits"
-        )
+        raise InputError("eliminant", "the solutions are too close together to sort them; ask for more digits")
     if any(len(counts) > 1 for _, counts in powers):
         cause = "the square roots keep only some roots of an irreducible polynomial, so no rational one fits"
         raise InputError("eliminant", cause)

@@ -27,9 +27,7 @@ def chart(system: System, weights: list[int], level: int = 1) -> System:
     images = list(ring(system.ring.nvars() - 1).gens())
     images.insert(first, images[0].context().constant(level))
     images[first] = images[first] - sum(weight * images[v] for weight, v in zip(weights, others))
-    return system.mapped(
-        images, unknowns=system.unknowns[:first] + system.unknowns[first + 1 :], projective=()
-    )
+    return system.mapped(images, unknowns=system.unknowns[:first] + system.unknowns[first + 1 :], projective=())
 
 
 def missed_by(system: System, weights: list[int]) -> System:

@@ -53,9 +53,7 @@ class Encloser:
     `table` holds the system's equations over the coefficient field.
     """
 
-    def __init__(
-        self, system: System, table: Table, representation: Representation, digits: int, job: Job
-    ) -> None:
+    def __init__(self, system: System, table: Table, representation: Representation, digits: int, job: Job) -> None:
         equations = system.equations
         self._unknowns, self._representation, self._job = len(system.unknowns), representation, job
         self._bits = math.ceil(digits * math.log2(10)) + 4
@@ -64,9 +62,7 @@ class Encloser:
         if self._krawczyk is None or representation.weights is not None:
             job.checkpoint("substituting the representation")
             size = (
-                representation.polynomial.bits
-                * representation.degree
-                * (max(table.degrees) * table.field.degree) ** 2
+                representation.polynomial.bits * representation.degree * (max(table.degrees) * table.field.degree) ** 2
             )
             long = size * sum(map(len, table.supports)) > 50 * _LONG_SUBSTITUTION_BITS
             if not interruptibly(representation.satisfies, (table,), job, long):
@@ -98,7 +94,9 @@ class Encloser:
             if self._nearby and enclosure.rounds > _NEARBY_DOUBLINGS + 3 and self._is_certifiable(enclosure):
                 raise NotNearEnough
             point = self._point(enclosure)
-            with precision(_rounded_up(enclosure.accuracy + 32)):
+            # The spare bits pay for the Jacobian's condition, so they grow when an attempt has failed.
+            spare = 32 if enclosure.rounds == 1 else enclosure.accuracy // 2
+            with precision(_rounded_up(enclosure.accuracy + spare)):
                 proved = self._certify(point, enclosure) if self._is_certifiable(enclosure) else point
                 values = proved and self.quantities.at(proved)
                 if values and all(map(self._is_accurate, values)) and self._shows_its_kind(enclosure, values):
@@ -136,9 +134,7 @@ class Encloser:
             return self._krawczyk.enclose(self._follow_to_true_constants(point, radius), radius)
         proved = self._krawczyk.enclose(point, radius)
         agrees = (
-            map(type(point[0]).overlaps, point, proved)
-            if proved
-            else (0 in v for v in self._krawczyk.values(point))
+            map(type(point[0]).overlaps, point, proved) if proved else (0 in v for v in self._krawczyk.values(point))
         )
         if not all(agrees):
             raise CheckFailed("a root of the eliminant gives no solution")
@@ -169,9 +165,7 @@ class Encloser:
         return not enclosure.root.mirrored or not all(v.imag.contains(0) for v in values[: self._unknowns])
 
     def _overlapping(self, enclosures: Sequence[Enclosure]) -> list[Enclosure]:
-        points = [
-            [flint.acb(value) for value in enclosure.values[: self._unknowns]] for enclosure in enclosures
-        ]
+        points = [[flint.acb(value) for value in enclosure.values[: self._unknowns]] for enclosure in enclosures]
         owners = list(range(len(points))) + [i for i, e in enumerate(enclosures) if e.root.mirrored]
         points += [[value.conjugate(exact=True) for value in points[i]] for i in owners[len(points) :]]
         return [enclosures[i] for i in {owners[i] for pair in meeting_boxes(points) for i in pair}]
@@ -183,9 +177,7 @@ class Encloser:
         if self._nearby:
             # The nearby problem cannot tell which true values are zero, so more digits must do.
             return [
-                e
-                for e in wanted
-                if e.rounds < _NEARBY_DOUBLINGS and any(e.values[q].contains(0) for q in doubtful)
+                e for e in wanted if e.rounds < _NEARBY_DOUBLINGS and any(e.values[q].contains(0) for q in doubtful)
             ]
         pending: dict[int, Enclosure] = {}
         for quantity, zeros in zip(doubtful, self.quantities.zeros(doubtful)):
@@ -202,9 +194,7 @@ class Encloser:
         count = 0
         for enclosure in self.all:
             if id(enclosure) not in skipped:
-                if not enclosure.values or (
-                    enclosure.accuracy < accuracy and enclosure.values[quantity].contains(0)
-                ):
+                if not enclosure.values or (enclosure.accuracy < accuracy and enclosure.values[quantity].contains(0)):
                     enclosure.accuracy = accuracy
                     point = self._point(enclosure)
                     with precision(_rounded_up(accuracy + 32)):

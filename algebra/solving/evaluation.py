@@ -14,9 +14,7 @@ from algebra.system import Polynomial
 class Evaluator:
     """The values are one product: the row of the point's monomials times a matrix of coefficients."""
 
-    def __init__(
-        self, polynomials: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr]
-    ) -> None:
+    def __init__(self, polynomials: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr]) -> None:
         self._constants = constants
         self._columns = len(polynomials)
         terms = [

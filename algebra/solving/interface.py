@@ -31,6 +31,7 @@ def solve(
     timeout: float | None = None,
     progress: Progress = False,
     workers: int | None = None,
+    method: str = "groebner",
 ) -> Solutions:
     """Every real and complex solution, with proved enclosures and exact multiplicities.
 
@@ -44,7 +45,7 @@ def solve(
     >>> print(r[1]["x"])
     0.894427190999916
     """
-    with Job(seed, timeout, progress, workers) as job:
+    with Job(seed, timeout, progress, workers, method) as job:
         return solve_system(_system(equations, unknowns, nonzero, job), job, digits, real_only)
 
 

@@ -92,9 +92,7 @@ class MultiplicationTrace:
         # Each rule's leading term goes to a spare last place.
         places = run.tail_positions(rules, self.standard)
         spare = [self.rows * size]
-        self.places = np.concatenate(
-            [part for k, tail in enumerate(places) for part in (spare, tail + k * size)]
-        )
+        self.places = np.concatenate([part for k, tail in enumerate(places) for part in (spare, tail + k * size)])
 
 
 class Multiplication:
@@ -107,9 +105,7 @@ class Multiplication:
         self._normal_forms[recipe.places] = -recipe.trace.replay(coefficients, block, job)
         self._scratch = empty_lanes(recipe.size, np.float64)
 
-    def krylov(
-        self, functional: np.ndarray, form: dict[int, int], watched: Sequence[int], steps: int
-    ) -> np.ndarray:
+    def krylov(self, functional: np.ndarray, form: dict[int, int], watched: Sequence[int], steps: int) -> np.ndarray:
         """The values on w, w t, w t^2, ... for each watched monomial w. Advances `functional` in place."""
         products = np.array([self._recipe.products[v] for v in form])
         weights, monomials = (

@@ -62,9 +62,7 @@ class Plan:
         """Its f has a lower degree than `distinct` if t does not separate the solutions."""
         multiplication = Multiplication(self.multiplication, table.coefficients.in_lanes(block), block, job)
         functional = empty_lanes(self.multiplication.size, np.float64)
-        functional[:] = (
-            multiplication.trace_functional() if self.functional is None else self.functional[:, None]
-        )
+        functional[:] = multiplication.trace_functional() if self.functional is None else self.functional[:, None]
         watched = [0, *self.multiplication.variables[self.unknowns]]
         first, *others = multiplication.krylov(functional, self.form, watched, self.distinct)
         (second,) = multiplication.krylov(functional, self.form, [0], self.distinct)
@@ -76,9 +74,7 @@ class Plan:
         weights, numerators = quotient.numerator(first), [quotient.numerator(other) for other in others]
         scale = quotient.multiply(quotient.derivative, quotient.inverse(weights))
         numerators = [quotient.multiply(numerator, scale) for numerator in numerators]
-        return LaneRepresentation(
-            quotient, numerators, weights if self.functional is None else quotient.derivative
-        )
+        return LaneRepresentation(quotient, numerators, weights if self.functional is None else quotient.derivative)
 
     def lift(self, table: Table, job: Job, expected_bits: int) -> Representation:
         size, field = self.distinct, table.field
@@ -96,8 +92,6 @@ class Plan:
         work = self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * size**2
         (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits)
         ends = [field.degree * end for end in range(size + 1, length + 1, size)]
-        parts = [
-            FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)
-        ]
+        parts = [FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)]
         weights = parts.pop() if multiple else None
         return Representation(parts[0], tuple(parts[1:]), weights, self.multiplication.size)

@@ -67,10 +67,7 @@ class Planner:
         if isinstance(found, int):
             return found
         plan, table = found
-        if (
-            plan.distinct != bound
-            and table.full_run(self._job).leading_monomials != plan.multiplication.leads
-        ):
+        if plan.distinct != bound and table.full_run(self._job).leading_monomials != plan.multiplication.leads:
             raise CheckFailed("two primes disagree on the Gröbner basis")
         input_bits = max(map(int.bit_length, table.coefficients.integers))
         representation = plan.lift(table, self._job, int(self._memory.growth * input_bits))
@@ -89,9 +86,7 @@ class Planner:
             return False
         extension, trace = self._memory.contradiction
         block = self._block()
-        trace.replay(
-            extension.apply(self._equations, self._nonzero).coefficients.in_lanes(block), block, self._job
-        )
+        trace.replay(extension.apply(self._equations, self._nonzero).coefficients.in_lanes(block), block, self._job)
         return block.alive.mean() > 0.5
 
     def _confirmed_dimension(self, extension: Extension, table: Table, run: F4) -> int:
@@ -121,9 +116,7 @@ class Planner:
         return alive.mean() > 0.5 and not any(value[:, alive].any() for value in values)
 
     def _has_parasites(self, lanes: LaneRepresentation) -> bool:
-        return bool(self._nonzero.polynomials) and any(
-            map(lanes.ring.common_roots, lanes.evaluate(self._nonzero))
-        )
+        return bool(self._nonzero.polynomials) and any(map(lanes.ring.common_roots, lanes.evaluate(self._nonzero)))
 
     def _learn(self) -> tuple[Plan, Table] | int:
         """Try without removing the parasitic solutions first: it is cheaper, and often there are none."""
@@ -148,9 +141,7 @@ class Planner:
                         return plan, table
             extension = Extension(saturated=True)
 
-    def _separate(
-        self, extension: Extension, table: Table, run: F4
-    ) -> tuple[Plan, Table, LaneRepresentation]:
+    def _separate(self, extension: Extension, table: Table, run: F4) -> tuple[Plan, Table, LaneRepresentation]:
         """A plan whose variable t separates the solutions: the last unknown, or else a linear form."""
         first = extension.inverses(self._nonzero)
         unknowns = range(first, first + self._equations.variables)
@@ -179,9 +170,7 @@ class Planner:
     ) -> tuple[Plan, Table, LaneRepresentation]:
         multiplication = MultiplicationTrace(run, table.variables, range(table.variables))
         block = self._block()
-        distinct = Multiplication(
-            multiplication, table.coefficients.in_lanes(block), block, self._job
-        ).hermite_rank()
+        distinct = Multiplication(multiplication, table.coefficients.in_lanes(block), block, self._job).hermite_rank()
         form = {unknowns[-1]: 1}
         for attempt in range(math.ceil(math.log(_LARGEST_WEIGHT, 4))):
             plan = Plan(extension, multiplication, unknowns, form, max(distinct, 1), None)

@@ -31,9 +31,7 @@ class Quantities:
         count, one = len(system.unknowns), system.ring.constant(1)
         self.ratios = [Ratio(unknown, one) for unknown in system.ring.gens()[:count]]
         self.outputs = {name: _place(ratio, self.ratios) for name, ratio in system.outputs.items()}
-        self.squares = {
-            v: _place(Ratio(system.ring.gen(v) ** 2, one), self.ratios) for v in system.square_roots
-        }
+        self.squares = {v: _place(Ratio(system.ring.gen(v) ** 2, one), self.ratios) for v in system.square_roots}
         polynomials = [one]
         self._fractions = [[_place(part, polynomials) for part in ratio] for ratio in self.ratios[count:]]
         self._nonzero = [_place(polynomial, polynomials) for polynomial in system.nonzero]
@@ -48,9 +46,7 @@ class Quantities:
         values = self._evaluate(point)
         if any(values[place].contains(0) for place in self._nonzero):
             return None
-        return point + [
-            values[top] / values[bottom] if bottom else values[top] for top, bottom in self._fractions
-        ]
+        return point + [values[top] / values[bottom] if bottom else values[top] for top, bottom in self._fractions]
 
     def zeros(self, quantities: Sequence[int]) -> list[int]:
         """At how many solutions each quantity is exactly zero."""

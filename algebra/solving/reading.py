@@ -72,14 +72,10 @@ class Reader:
             real = all(self._is_real(enclosure, quantity) for quantity in doubtful)
         with precision(enclosure.accuracy + 64):
             values = [centred(value) for value in enclosure.values]
-            residual = self._checked_residual(
-                [midpoint(value) for value in values[: len(self._system.unknowns)]]
-            )
+            residual = self._checked_residual([midpoint(value) for value in values[: len(self._system.unknowns)]])
             solutions = []
             for side in sides:
-                balls = {
-                    name: values[q] if side > 0 else values[q].conjugate() for name, q in outputs.items()
-                }
+                balls = {name: values[q] if side > 0 else values[q].conjugate() for name, q in outputs.items()}
                 if real:
                     balls = {name: flint.acb(value.real) for name, value in balls.items()}
                 for name in self._system.shown:

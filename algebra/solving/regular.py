@@ -21,6 +21,4 @@ def regular_part(system: System, job: Job) -> System:
         return dataclasses.replace(system, equations=(system.ring.constant(1),))
     jacobian = [[equation.derivative(v) for v in range(count)] for equation in equations]
     long = count > _LONG_UNKNOWNS or max(map(len, equations)) > 100
-    return dataclasses.replace(
-        system, nonzero=(*system.nonzero, interruptibly(determinant, (jacobian,), job, long))
-    )
+    return dataclasses.replace(system, nonzero=(*system.nonzero, interruptibly(determinant, (jacobian,), job, long)))

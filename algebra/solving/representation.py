@@ -41,8 +41,7 @@ class LaneRepresentation:
         results, start = [], 0
         for support in table.supports:
             terms = (
-                values.take([monomials.index[m] for m in support], axis=0)
-                * coefficients[start : start + len(support)]
+                values.take([monomials.index[m] for m in support], axis=0) * coefficients[start : start + len(support)]
             )
             results.append(block.balanced(block.balanced(terms).sum(axis=0)))
             start += len(support)
@@ -105,9 +104,7 @@ class Representation:
 
         def image(block: Block) -> np.ndarray:
             lanes = self.in_lanes(block)
-            return with_power_sums(
-                lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, self.degree, job), block
-            )
+            return with_power_sums(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, self.degree, job), block)
 
         work = 2 * self.degree * self.polynomial.degree**2
         (lifted,) = lift(image, [self.degree + 1], self.field.minimal_polynomial, work, job)
@@ -129,9 +126,7 @@ class Representation:
         for support in supports:
             total = FieldPolynomial([flint.fmpz_poly()] * field.degree, field)
             for monomial in support:
-                coefficient = FieldPolynomial.from_integers(
-                    [next(integers) for _ in range(field.degree)], field
-                )
+                coefficient = FieldPolynomial.from_integers([next(integers) for _ in range(field.degree)], field)
                 total += coefficient * values[monomials.index[monomial]]
             if any(part % norm != 0 for part in (total * cofactor).parts):
                 return False

@@ -78,9 +78,7 @@ class Roots:
             mirrored = self._real and isinstance(centre, flint.acb)
             # The margin lets later, smaller discs be seen to lie inside.
             roots.append(Root(box(flint.acb(centre), 4 * radius), box(centre, radius), mirrored))
-        regions = [root.region for root in roots] + [
-            root.region.conjugate() for root in roots if root.mirrored
-        ]
+        regions = [root.region for root in roots] + [root.region.conjugate() for root in roots if root.mirrored]
         if len(regions) != self._degree or meeting_boxes([[region] for region in regions]):
             raise NeedsPrecision
         return roots

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from algebra import limits
 from algebra.bases.table import Table, over_field
 from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, NotNearEnough
-from algebra.fields.constants import plain
+from algebra.fields.constants import text_of
 from algebra.fields.number_field import NEARBY_BITS, NumberField, field_of
 from algebra.results.solutions import Solutions
 from algebra.runtime.job import Job, retried, whole_number
@@ -82,14 +82,17 @@ def _bits_for(digits: int) -> int:
     return math.ceil(digits * math.log2(10)) + 32
 
 
-def _attempt(
-    given: System, field: NumberField, job: Job, digits: int, real_only: bool, remember: bool
-) -> Solutions:
+def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only: bool, remember: bool) -> Solutions:
     system, equations, nonzero = _over(given, field)
     square = len(system.equations) == len(system.unknowns)
     bezout = math.prod(equations.degrees)
     bound = min(bezout, system.bound or bezout) if square else None
-    found = Planner(equations, nonzero, job, remember).represent(bound)
+    if job.method == "groebner":
+        found = Planner(equations, nonzero, job, remember).represent(bound)
+    else:
+        from algebra.resultants.route import represent
+
+        found = represent(equations, nonzero, job)
     certified = square and not isinstance(found, int) and found.weights is None
     notes = (*system.notes, *_nearby_notes(field, certified))
     if isinstance(found, int):
@@ -111,9 +114,7 @@ def _attempt(
         reading = Reader(system, encloser, digits).read(real_only, representation.degree)
         proved = certified and representation.degree == bound and len(reading.solutions) == reading.n_complex
     complete = "proved" if proved else "probable"
-    return Solutions(
-        tuple(reading.solutions), *reading[1:], complete, job.seed, digits, notes, system, representation
-    )
+    return Solutions(tuple(reading.solutions), *reading[1:], complete, job.seed, digits, notes, system, representation)
 
 
 def random_sections(
@@ -133,9 +134,7 @@ def random_sections(
             offset = sum(weights[name] * value for name, value in centre.items())
             offset += job.random.uniform(-1, 1) * 2.0 ** (attempt - 4)
             scale = 1000 / max(map(abs, weights.values()))
-            top, bottom = system.combination(
-                {name: round(weight * scale) for name, weight in weights.items()}
-            )
+            top, bottom = system.combination({name: round(weight * scale) for name, weight in weights.items()})
             cuts.append(1009 * top - round(1009 * offset * scale) * bottom)
         with contextlib.suppress(InfinitelyManySolutions):
             yield solve_system(system.with_equations(*cuts), job, digits=15)
@@ -144,16 +143,14 @@ def random_sections(
 def _nearby_notes(field: NumberField, certified: bool) -> list[str]:
     if not field.replaced:
         return []
-    names = [str(plain(constant)) for constant in field.replaced]
+    names = [text_of(constant) for constant in field.replaced]
     listed = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
     effect = (
         "The solutions are certified for the true values; the eliminant is the nearby problem's."
         if certified
         else "This answer is a claim about that nearby problem."
     )
-    return [
-        f"Replaced by nearby exact numbers, to {int(field.nearby_bits * math.log10(2))} digits: {listed}. {effect}"
-    ]
+    return [f"Replaced by nearby exact numbers, to {int(field.nearby_bits * math.log10(2))} digits: {listed}. {effect}"]
 
 
 def _regular_solutions(system: System, digits: int, seed: int, timeout: float | None) -> Solutions:

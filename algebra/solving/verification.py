@@ -32,9 +32,7 @@ class Verifier:
         with precision(bits):  # sympy sets mpmath's process-wide precision, so it takes the same turn
             self._constants = [plain(constant)._to_mpmath(bits, allow_ints=False) for constant in constants]
         supports = [[tuple(map(int, monomial)) for monomial in f.monoms()] for f in equations]
-        self._monomials = MonomialValues(
-            (m for support in supports for m in support), unknowns + len(constants)
-        )
+        self._monomials = MonomialValues((m for support in supports for m in support), unknowns + len(constants))
         self._exponents = np.array(list(self._monomials.index), dtype=np.float64)
         self._equations = []
         for equation, support in zip(equations, supports):
@@ -55,9 +53,7 @@ class Verifier:
         fixed = [[libmp.to_fixed(value, shift) for value in part] for part in parts]
         worst = -math.inf
         for integers, places, coefficient_sizes in self._equations:
-            total = sum(
-                abs(sum(map(operator.mul, integers, map(part.__getitem__, places)))) for part in fixed
-            )
+            total = sum(abs(sum(map(operator.mul, integers, map(part.__getitem__, places)))) for part in fixed)
             if total:
                 worst = max(worst, math.log2(total) - shift - (sizes[places] + coefficient_sizes).max())
         return mpmath.mpf(0) if worst == -math.inf else mpmath.ldexp(2.0 ** (worst % 1), math.floor(worst))
@@ -66,11 +62,7 @@ class Verifier:
         """The monomials' real parts and, unless all numbers are real, their imaginary parts."""
         bits = self._bits
         if all(isinstance(x, mpmath.mpf) for x in numbers):
-            return [
-                self._monomials.at(
-                    [x._mpf_ for x in numbers], libmp.fone, lambda a, b: libmp.mpf_mul(a, b, bits)
-                )
-            ]
+            return [self._monomials.at([x._mpf_ for x in numbers], libmp.fone, lambda a, b: libmp.mpf_mul(a, b, bits))]
         pairs = [x._mpc_ if isinstance(x, mpmath.mpc) else (x._mpf_, libmp.fzero) for x in numbers]
         one = libmp.fone, libmp.fzero
         return list(zip(*self._monomials.at(pairs, one, lambda a, b: libmp.mpc_mul(a, b, bits))))

@@ -38,9 +38,7 @@ class ThreeRRR(Mechanism):
     kind = "3-rrr"
 
     def __init__(self, base: Any, platform: Any, cranks: Any, rods: Any, **options: Any) -> None:
-        super().__init__(
-            _arms(base, points(platform, "platform", 3, planar=True), cranks, rods), "planar", **options
-        )
+        super().__init__(_arms(base, points(platform, "platform", 3, planar=True), cranks, rods), "planar", **options)
 
 
 class FiveBar(Mechanism):

@@ -64,9 +64,7 @@ class SixRSS(Mechanism):
 
 
 def rss(pivot: Vector, axis: Vector, arm: Vector, platform: Vector, rod: Any) -> Limb:
-    return Limb(
-        [Joint("R", pivot, axis, driven=True), Joint("S", add(pivot, arm)), Joint("S", length=rod)], platform
-    )
+    return Limb([Joint("R", pivot, axis, driven=True), Joint("S", add(pivot, arm)), Joint("S", length=rod)], platform)
 
 
 class FiveSPSOneCCS(Mechanism):

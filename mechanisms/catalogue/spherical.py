@@ -43,6 +43,4 @@ class AgileEye(SphericalThreeRRR):
     kind = "agile-eye"
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(
-            [X, Y, Z], [Z, X, Y], [scale(axis, -1) for axis in (Y, Z, X)], sympy.pi / 2, **options
-        )
+        super().__init__([X, Y, Z], [Z, X, Y], [scale(axis, -1) for axis in (Y, Z, X)], sympy.pi / 2, **options)

@@ -54,9 +54,7 @@ class Delta(Mechanism):
 
     kind = "delta"
 
-    def __init__(
-        self, base_radius: Any, platform_radius: Any, upper_arm: Any, forearm: Any, **options: Any
-    ) -> None:
+    def __init__(self, base_radius: Any, platform_radius: Any, upper_arm: Any, forearm: Any, **options: Any) -> None:
         hip, end = distance(base_radius, "base_radius"), distance(platform_radius, "platform_radius")
         arm, rod = distance(upper_arm, "upper_arm"), distance(forearm, "forearm")
         limbs = [

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from mechanisms.cli import deriving, truth
 from mechanisms.cli.common import FILE, JSON, Commands, read_problem, solving_options
 from mechanisms.examples_folder import examples as example_files
 
@@ -28,8 +29,12 @@ def main() -> None:
 @click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
 @click.option("--tolerance", help="How far a redundant mechanism's surplus limbs may be from closing.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the result, as JSON.")
+@click.option(
+    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the solutions (PNG, PDF, SVG)."
+)
+@click.option("--method", default="groebner", show_default=True, help="Or sylvester, dixon or sympy.")
 @solving_options
-def solve(file: str, as_json: bool, out: Path | None, tolerance: str | None, **options: Any) -> None:
+def solve(file: str, as_json: bool, out: Path | None, plot: Path | None, tolerance: str | None, **options: Any) -> None:
     """Solve a mechanism file or a system (plain text, msolve's or PHCpack's format)."""
     import algebra
 
@@ -43,11 +48,7 @@ def solve(file: str, as_json: bool, out: Path | None, tolerance: str | None, **o
             raise algebra.InputError("--tolerance", "only mechanisms take one")
         options["tolerance"] = tolerance
     try:
-        result = (
-            algebra.solve(problem, **options)
-            if isinstance(problem, algebra.System)
-            else problem.solve(**options)
-        )
+        result = algebra.solve(problem, **options) if isinstance(problem, algebra.System) else problem.solve(**options)
     except algebra.InfinitelyManySolutions as infinite:
         click.echo(json.dumps(infinite.as_json()) if as_json else str(infinite))
         if out:
@@ -56,6 +57,10 @@ def solve(file: str, as_json: bool, out: Path | None, tolerance: str | None, **o
     click.echo(json.dumps(result.as_json()) if as_json else result.report())
     if out:
         result.save(out)
+    if plot:
+        from mechanisms.plots import save_picture
+
+        save_picture(result, plot)
 
 
 @main.command()
@@ -92,9 +97,7 @@ def verify(result: str, **options: Any) -> None:
 @main.command()
 @FILE
 @click.option("--to", "style", type=click.Choice(["msolve", "phcpack"], case_sensitive=False), required=True)
-@click.option(
-    "--conjugates", is_flag=True, help="Allow a file that also has the other signs of square roots."
-)
+@click.option("--conjugates", is_flag=True, help="Allow a file that also has the other signs of square roots.")
 def export(file: str, style: str, conjugates: bool) -> None:
     """Print the equations as another solver's input file."""
     import algebra
@@ -116,3 +119,7 @@ def examples(name: str | None) -> None:
         click.echo(files[stem].read_text("utf-8"), nl=False)
     else:
         raise click.BadParameter(f"choose from {', '.join(files)}", param_hint="NAME")
+
+
+for command in *deriving.COMMANDS, *truth.COMMANDS:
+    main.add_command(command)

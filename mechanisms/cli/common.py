@@ -42,9 +42,7 @@ def solving_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--timeout", type=float, help="Stop after this many seconds.")
     @click.option("--seed", type=int, help="For the random primes; by default a fresh one.")
     @click.option("--workers", type=int, help="Threads; by default all cores.")
-    @click.option(
-        "--progress/--no-progress", default=None, help="By default, shown on a terminal after a second."
-    )
+    @click.option("--progress/--no-progress", default=None, help="By default, shown on a terminal after a second.")
     @functools.wraps(command)
     def with_options(progress: bool | None, **options: Any) -> None:
         command(progress=sys.stderr.isatty() if progress is None else progress, **options)

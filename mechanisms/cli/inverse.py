@@ -45,7 +45,5 @@ def inverse_report(problem: Any, parts: dict[str, str | None], tolerance: str | 
         return json.dumps({"format": 1, "working_modes": listed})
     headers = [joint.name + " (rad)" * (joint.kind == "R") for joint in problem.driven]
     rows = [[*mode, mode.mismatch] for mode in modes]
-    table = tabulate(
-        rows, [*headers, "mismatch"], floatfmt=["", *[".12g"] * len(headers), ".1g"], showindex=True
-    )
+    table = tabulate(rows, [*headers, "mismatch"], floatfmt=["", *[".12g"] * len(headers), ".1g"], showindex=True)
     return f"{len(modes)} working mode{'s' * (len(modes) != 1)}\n{table}"

@@ -75,9 +75,7 @@ class Dyads(Answer):
 
     def as_json(self) -> dict[str, Any]:
         planar = self.mechanism.dimensions == 2
-        return super().as_json() | (
-            {"four_bars": [linkage.as_json() for linkage in self.four_bars]} if planar else {}
-        )
+        return super().as_json() | ({"four_bars": [linkage.as_json() for linkage in self.four_bars]} if planar else {})
 
 
 class _DyadSynthesis(Problem):
@@ -91,9 +89,7 @@ class _DyadSynthesis(Problem):
         for pose, (_, place) in zip(self.poses, entries):
             if len(pose.position) > self.dimensions:
                 raise InputError(place, "expected a planar pose: two coordinates and an angle")
-        self._names = [
-            f"{point}_{axis}" for point in ("fixed", "moving") for axis in "xyz"[: self.dimensions]
-        ]
+        self._names = [f"{point}_{axis}" for point in ("fixed", "moving") for axis in "xyz"[: self.dimensions]]
         if not isinstance(fixed, Mapping | None):
             raise InputError("fixed", f"expected a table with some of {', '.join(self._names)}")
         self._fixed = {}
@@ -115,9 +111,7 @@ class _DyadSynthesis(Problem):
 
         def build(scope: algebra.Scope) -> algebra.Model:
             values = [scope.ring(scope(self._fixed.get(name, sympy.Symbol(name)))) for name in self._names]
-            fixed, moving = (
-                (*half, 0)[:3] for half in (values[: self.dimensions], values[self.dimensions :])
-            )
+            fixed, moving = ((*half, 0)[:3] for half in (values[: self.dimensions], values[self.dimensions :]))
             # |R p + d - B|^2 without |p|^2 + |B|^2, which all poses share.
             parts = []
             for rotation, translation in (pose.exact for pose in self.poses):
@@ -142,9 +136,7 @@ class _DyadSynthesis(Problem):
     def solve(self, *, digits: int = 30, nonzero: Any = (), real_only: bool = False, **options: Any) -> Dyads:
         """Every dyad; with surplus poses, the best first. Takes the keywords of `algebra.solve`."""
         with algebra.Job(**options) as job:
-            solutions = algebra.solve_system(
-                algebra.with_nonzero(self.system(), nonzero, job), job, digits, real_only
-            )
+            solutions = algebra.solve_system(algebra.with_nonzero(self.system(), nonzero, job), job, digits, real_only)
         return self.restored(solutions, {"request": {"nonzero": nonzero}})
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Dyads:

@@ -81,8 +81,6 @@ class FourBar:
     def __repr__(self) -> str:
         order = "in order" if self.in_order else "out of order"
         verdict = (
-            f"the poses lie on one branch, {order}"
-            if self.on_one_branch
-            else "the poses lie on different branches"
+            f"the poses lie on one branch, {order}" if self.on_one_branch else "the poses lie on different branches"
         )
         return f"Four-bar of dyads {self.dyads[0]} and {self.dyads[1]}: {self.grashof_type}; {verdict}."

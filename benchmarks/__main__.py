@@ -1,0 +1,96 @@
+"""The benchmarks' command. Every time is for one thread and default settings, with the kernels loaded."""
+
+import dataclasses
+import random
+import resource
+import secrets
+from functools import partial
+from typing import Any
+
+import click
+
+import algebra
+import mechanisms
+from benchmarks import problems
+from benchmarks.comparison import Row, compare, mean_row, show
+from benchmarks.differential import differential
+from mechanisms.examples_folder import examples as example_files
+
+
+def _load_kernels() -> None:
+    for name in "dietmaier", "3-rps":
+        mechanisms.example(name).forward()
+    algebra.forget_traces()
+
+
+def _solve(description: dict[str, Any], cold: bool) -> algebra.Solutions:
+    if cold:
+        algebra.forget_traces()
+    return mechanisms.from_description(description).solve(workers=1)
+
+
+@click.group(invoke_without_command=True, help=__doc__)
+@click.option("--seed", type=int, default=lambda: secrets.randbits(20), help="By default a fresh one.")
+@click.pass_context
+def main(context: click.Context, seed: int) -> None:
+    click.echo(f"seed {seed}")
+    context.obj = random.Random(seed)
+    _load_kernels()
+    if context.invoked_subcommand is None:
+        context.invoke(stewart)
+
+
+@main.command()
+@click.option("--count", default=5, show_default=True, help="Instances for each row.")
+@click.option("--decimals", multiple=True, default=[4], show_default=True)
+@click.pass_obj
+def stewart(generator: random.Random, count: int, decimals: list[int]) -> None:
+    """Random general Stewart platforms; msolve gets the 7 quadrics. This is the default."""
+    rows = []
+    for places in decimals:
+        for cold in True, False:
+            name = f"Stewart, {places} decimals, {'no trace known' if cold else 'shape known'}"
+            instances = [problems.random_stewart(generator, places) for _ in range(count)]
+            rows.append(mean_row(name, [compare(name, partial(_seven_quadrics, i, cold)) for i in instances]))
+    show(rows)
+    click.echo(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
+
+
+def _seven_quadrics(description: dict[str, Any], cold: bool) -> algebra.Solutions:
+    """A general platform has no parasitic solution, so msolve is spared the work of removing them."""
+    return _without_nonzero(_solve(description, cold))
+
+
+def _without_nonzero(result: algebra.Solutions) -> algebra.Solutions:
+    return dataclasses.replace(result, system=dataclasses.replace(result.system, nonzero=()))
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+def examples(names: list[str]) -> None:
+    """The installed examples, each from its file; msolve gets the same equations."""
+    rows: list[Row] = []
+    for name, path in example_files().items():
+        if path.suffix == ".toml" and (not names or name in names):
+            rows.append(compare(name, lambda path=path: mechanisms.load(path).solve(workers=1), repeats=2))  # type: ignore[misc]
+    show(rows)
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.pass_obj
+def standard(generator: random.Random, names: list[str]) -> None:
+    """Standard systems, real solutions only, as msolve lists them. A name is such as katsura-8."""
+    makers: dict[str, Any] = {"katsura": problems.katsura, "cyclic": problems.cyclic, "eco": problems.eco}
+    makers["quadrics"] = partial(problems.dense_quadrics, generator)
+    rows = []
+    for name in names or ["katsura-7", "katsura-8", "cyclic-6", "eco-9", "eco-10", "quadrics-6", "quadrics-7"]:
+        family, _, size = name.partition("-")
+        rows.append(compare(name, partial(algebra.solve, makers[family](int(size)), real_only=True, workers=1)))
+    show(rows)
+
+
+main.add_command(differential)
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Seeded random mechanisms, and the standard polynomial systems."""
+
+import itertools
+import math
+import random
+from decimal import Decimal
+from typing import Any
+
+
+def random_stewart(generator: random.Random, decimals: int) -> dict[str, Any]:
+    """A general platform, with the legs of a random pose rounded to the same decimals."""
+
+    def rounded(value: float) -> Decimal:
+        return Decimal(f"{value:.{decimals}f}")
+
+    def point(size: float) -> list[Decimal]:
+        return [rounded(generator.uniform(-size, size)) for _ in range(3)]
+
+    base, platform = [point(1) for _ in range(6)], [point(0.6) for _ in range(6)]
+    shift = [generator.uniform(-0.3, 0.3), generator.uniform(-0.3, 0.3), generator.uniform(0.8, 1.5)]
+    moved = [[float(x) + t for x, t in zip(joint, shift)] for joint in platform]
+    inputs = [rounded(math.dist(map(float, a), b)) for a, b in zip(base, moved)]
+    return {"kind": "stewart", "base": base, "platform": platform, "inputs": inputs}
+
+
+def katsura(n: int) -> list[str]:
+    """In n + 1 unknowns, with 2^n solutions."""
+    span = range(-n, n + 1)
+    products = [" + ".join(f"u{abs(i)}*u{abs(m - i)}" for i in span if abs(m - i) <= n) for m in range(n)]
+    return [" + ".join(f"u{abs(i)}" for i in span) + " - 1", *(f"{p} - u{m}" for m, p in enumerate(products))]
+
+
+def cyclic(n: int) -> list[str]:
+    sums = [" + ".join("*".join(f"x{(i + j) % n}" for j in range(k)) for i in range(n)) for k in range(1, n)]
+    return [*sums, "*".join(f"x{i}" for i in range(n)) + " - 1"]
+
+
+def eco(n: int) -> list[str]:
+    sums = ["".join(f" + x{i}*x{i + k}" for i in range(1, n - k)) for k in range(1, n)]
+    return [
+        *(f"(x{k}{s})*x{n} - {k}" for k, s in enumerate(sums, 1)),
+        " + ".join(f"x{i}" for i in range(1, n)) + " + 1",
+    ]
+
+
+def dense_quadrics(generator: random.Random, n: int) -> list[str]:
+    monomials = list(itertools.combinations_with_replacement(["1", *(f"x{i}" for i in range(n))], 2))
+    return [" + ".join(f"{generator.randint(-99, 99)}*{a}*{b}" for a, b in monomials) for _ in range(n)]

@@ -1,0 +1,1 @@
+"""Many rows of inputs at once."""

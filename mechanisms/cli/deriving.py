@@ -1,0 +1,5 @@
+"""`eliminant derive`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

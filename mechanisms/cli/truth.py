@@ -1,0 +1,5 @@
+"""`eliminant workspace`, `dataset` and `score`."""
+
+import click
+
+COMMANDS: list[click.Command] = []
