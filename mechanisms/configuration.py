@@ -1,5 +1,7 @@
 """Where a limb's joints are, and their values, once the pose and the inputs are known."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from mechanisms.vectors import Transform
 
 _STARTS = 40
 _CLOSED = 1e-7
+_SKEWS = np.array([np.cross(np.eye(3), axis) for axis in np.eye(3)])
 
 
 class Configuration(NamedTuple):
@@ -25,21 +28,47 @@ def _matrix(transform: Transform) -> np.ndarray:
     return np.array([*((*row, t) for row, t in zip(*transform)), (0, 0, 0, 1)], dtype=float)
 
 
-def _skew(vector: np.ndarray) -> np.ndarray:
-    x, y, z = vector
-    return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-
-
 def _motion(kind: str, at: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    """A slide by `vector`, or a turn about `at` with it as the rotation vector."""
-    matrix = np.eye(4)
+    """A slide by `vector`, or a turn about `at` with it as the rotation vector. Vectors may be stacked."""
+    matrix = np.zeros((*vector.shape[:-1], 4, 4)) + np.eye(4)
     if kind == "P":
-        matrix[:3, 3] = vector
+        matrix[..., :3, 3] = vector
         return matrix
-    angle, skew = np.sqrt(vector @ vector), _skew(vector)
-    matrix[:3, :3] += np.sinc(angle / np.pi) * skew + np.sinc(angle / (2 * np.pi)) ** 2 / 2 * skew @ skew
-    matrix[:3, 3] = at - matrix[:3, :3] @ at
+    angle, skew = np.linalg.norm(vector, axis=-1)[..., None, None], np.tensordot(vector, _SKEWS, 1)
+    matrix[..., :3, :3] += np.sinc(angle / np.pi) * skew + np.sinc(angle / (2 * np.pi)) ** 2 / 2 * skew @ skew
+    matrix[..., :3, 3] = at - matrix[..., :3, :3] @ at
     return matrix
+
+
+def matrices(coordinates: np.ndarray) -> np.ndarray:
+    """4 x 4 poses from x, y, z, roll, pitch and yaw along the last axis."""
+    angles = np.moveaxis(coordinates[..., 3:], -1, 0)
+    (cr, cp, cy), (sr, sp, sy) = np.cos(angles), np.sin(angles)
+    # Each entry is contiguous over the stack, which is how the constraints read it.
+    entries = np.zeros((4, 4, *coordinates.shape[:-1]))
+    entries[0, :3] = cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr
+    entries[1, :3] = sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr
+    entries[2, :3] = -sp, cp * sr, cp * cr
+    entries[:3, 3], entries[3, 3] = np.moveaxis(coordinates[..., :3], -1, 0), 1
+    return np.moveaxis(entries, (0, 1), (-2, -1))
+
+
+def coordinates_of(poses: np.ndarray) -> np.ndarray:
+    """The inverse of `matrices`, with the pitch within a quarter turn."""
+    pitch = np.arctan2(-poses[..., 2, 0], np.hypot(poses[..., 0, 0], poses[..., 1, 0]))
+    roll = np.arctan2(poses[..., 2, 1], poses[..., 2, 2])
+    # From the second column with the roll undone, which holds at a pitch of a quarter turn too.
+    column = poses[..., :2, 1] * np.cos(roll)[..., None] - poses[..., :2, 2] * np.sin(roll)[..., None]
+    angles = np.stack([roll, pitch, np.arctan2(-column[..., 0], column[..., 1])], -1)
+    return np.concatenate([poses[..., :3, 3], angles], -1)
+
+
+def homogeneous(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+    """A stack of 4 x 4 poses; planar ones lie in z = 0."""
+    size = positions.shape[-1]
+    poses = np.tile(np.eye(4), (len(positions), 1, 1))
+    poses[:, :size, :size], poses[:, :size, 3] = rotations, positions
+    return poses
 
 
 class FloatChain:
@@ -53,13 +82,23 @@ class FloatChain:
 
     def forward(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """The platform's 4 x 4 pose, and where each freedom is after it has moved."""
-        pose, places = self._links[0], []
-        for freedom, at, axis, link in zip(self._limb.chain.freedoms, self._places, self._axes, self._links[1:]):
-            value = values[freedom.name]
-            pose = pose @ _motion(freedom.kind, at, value if freedom.kind == "S" else value * axis)
-            places.append(pose[:3, :3] @ at + pose[:3, 3])
-            pose = pose @ link
-        return pose, np.array(places)
+        frames = list(self._frames(values))
+        places = [frame[:3, :3] @ at + frame[:3, 3] for frame, at in zip(frames, self._places)]
+        return frames[-1] @ self._links[-1], np.array(places)
+
+    def place(self, index: int, values: Values) -> np.ndarray:
+        """Where one freedom is after it has moved. Values may be arrays, and missing ones are zero."""
+        frame = next(itertools.islice(self._frames(values), index, None))
+        return frame[..., :3, :3] @ self._places[index] + frame[..., :3, 3]
+
+    def _frames(self, values: Values) -> Iterator[np.ndarray]:
+        frame = np.eye(4)
+        for freedom, at, axis, link in zip(self._limb.chain.freedoms, self._places, self._axes, self._links):
+            frame = frame @ link
+            if (value := values.get(freedom.name)) is not None:
+                vector = np.asarray(value) if freedom.kind == "S" else np.multiply.outer(value, axis)
+                frame = frame @ _motion(freedom.kind, at, vector)
+            yield frame
 
     def close(self, pose: np.ndarray, known: Values, size: float, slack: float) -> Configuration:
         """Find the joints that are not `known`, to within `slack`. An idle spin gets one of its values."""

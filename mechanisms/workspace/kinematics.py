@@ -1,0 +1,199 @@
+"""Inverse kinematics for stacks of poses, and the coordinates that a mechanism is free to choose."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+import algebra
+from mechanisms.chains import Freedom
+from mechanisms.configuration import coordinates_of, matrices
+from mechanisms.inverse import Candidates, StackedInverse, descend, unit_of
+from mechanisms.limbs import PlacedLimb
+from mechanisms.limits import CLOSED
+from mechanisms.numeric import polynomials, strengths, twist_gradients
+
+if TYPE_CHECKING:
+    from mechanisms.mechanism import Mechanism
+
+_HOME_TRIES = 12
+_NUDGE = 1e-6
+
+
+class Home(NamedTuple):
+    """x, y, z, roll, pitch and yaw, and the values of the joints that the constraints hold."""
+
+    coordinates: np.ndarray
+    values: dict[str, float]
+
+
+class Kinematics:
+    """Poses are rows of x, y, z, roll, pitch, yaw, or 4 x 4 matrices; coordinates are numbered in that order."""
+
+    def __init__(self, mechanism: "Mechanism") -> None:
+        self.mechanism, self.size = mechanism, mechanism.size
+        self.units = np.repeat([mechanism.platform_size, 1.0], 3)
+        self.inverses = [StackedInverse(x, [*x.driven, *x.symbolic.unknown], self.size) for x in mechanism.limbs]
+        # The constraints that no choice of joint values can meet at every pose.
+        self._binding: list[PlacedLimb] = []
+        self._bound_joints: list[Freedom] = []
+        for inverse in self.inverses:
+            surplus = len(inverse.degrees) - len(inverse.sought)
+            on_pose = [index for index, degrees in inverse.degrees.items() if not degrees]
+            if surplus > len(on_pose):
+                self._binding.append(inverse.part(list(inverse.degrees)))
+                self._bound_joints += inverse.sought
+            elif on_pose:
+                self._binding.append(inverse.part(on_pose))
+
+    def ways(self, poses: np.ndarray, limited: bool = True) -> Iterator[Candidates]:
+        """Limb by limb, the ways of reaching each pose. A miss is positive out of reach or past the limits."""
+        for index, inverse in enumerate(self.inverses):
+            values, misses = inverse(poses, {})
+            misses -= CLOSED
+            for way, miss in enumerate(misses if limited else ()):
+                chosen = {name: column[way] for name, column in values.items()}
+                np.maximum(miss, self.mechanism.limits.limb_excess(index, poses, chosen, self.size), out=miss)
+            yield Candidates(values, misses)
+
+    def excess(self, poses: np.ndarray) -> np.ndarray:
+        """Not positive where some working mode is within the limits, and larger the further a pose is from that."""
+        return np.max([misses.min(axis=0) for _, misses in self.ways(poses)], axis=0)
+
+    def joint_values(
+        self, poses: np.ndarray, near: dict[str, np.ndarray] | dict[str, float], limited: bool = True
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The working mode that is nearest to `near`, and whether there is one, for each pose."""
+        chosen: dict[str, np.ndarray] = {}
+        reached, columns = np.ones(len(poses), dtype=bool), np.arange(len(poses))
+        for inverse, (values, misses) in zip(self.inverses, self.ways(poses, limited)):
+            gaps = np.where(misses <= 0, 0, np.inf)
+            for joint in inverse.sought:
+                change = (values[joint.name] - near[joint.name]) / unit_of(joint, self.size)
+                gaps += np.abs(np.sin(change / 2) if joint.kind == "R" else change)
+            best = gaps.argmin(axis=0)
+            reached &= misses[best, columns] <= 0
+            chosen |= {name: column[best, columns] for name, column in values.items()}
+        for joint, stroke in zip(self.mechanism.driven, self.mechanism.limits.strokes):
+            if joint.kind == "R" and stroke:
+                lowest = sum(stroke) / 2 - math.pi
+                chosen[joint.name] = lowest + (chosen[joint.name] - lowest) % math.tau
+        return chosen, reached
+
+    def _home_inputs(self) -> Iterator[Sequence[object]]:
+        mechanism, random = self.mechanism, np.random.default_rng(0)
+        if mechanism.inputs is not None:
+            yield mechanism.inputs
+        low, high = input_ranges(mechanism).T
+        for attempt in range(_HOME_TRIES):
+            shares = 0.5 + random.uniform(-0.5, 0.5, len(low)) * (attempt + 0.1) / _HOME_TRIES
+            yield [float(f"{value:.6g}") for value in low + shares * (high - low)]
+
+    @cached_property
+    def home(self) -> Home:
+        """The least turned and then the highest mode within the limits, at the mechanism's own inputs or else
+        near the middle of the strokes."""
+        for inputs in self._home_inputs():
+            try:
+                modes = self.mechanism.forward(inputs, digits=15, real_only=True, seed=0, workers=1).within_limits()
+            except algebra.InfinitelyManySolutions:
+                continue
+            if modes:
+                mode = max(modes, key=lambda m: (round(np.trace(m.rotation), 6), round(m.position[-1], 9)))
+                values = {j.name: mode.joint_values[j.name] for x in self.mechanism.limbs for j in x.symbolic.unknown}
+                values |= {joint.name: float(value) for joint, value in zip(self.mechanism.driven, mode.inputs)}
+                return Home(coordinates_of(mode.matrix), values)
+        raise algebra.InputError("inputs", "no pose within the limits was found; give inputs at which there is one")
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        pose = matrices(self.home.coordinates)
+        gradients = np.concatenate([twist_gradients(limb, pose, self.home.values) for limb in self._binding])
+        return strengths(gradients, self.size) * self.units[0]
+
+    def _errors(self, coordinates: np.ndarray, joints: np.ndarray) -> np.ndarray:
+        values = self.home.values | {
+            joint.name: self.home.values[joint.name] + change * unit_of(joint, self.size)
+            for joint, change in zip(self._bound_joints, joints.T)
+        }
+        poses = matrices(coordinates)
+        return np.concatenate([polynomials(limb, poses, values) for limb in self._binding], -1) / self._weights
+
+    @cached_property
+    def independent(self) -> list[int]:
+        """As many coordinates as the mechanism has freedoms: those that move most freely at home come first."""
+        from scipy.linalg import null_space, orth, qr
+
+        twists = list(self.mechanism.motion.twists)
+        if not self._binding:
+            return twists
+        steps = _NUDGE * np.eye(6 + len(self._bound_joints))[[*twists, *range(6, 6 + len(self._bound_joints))]]
+        ahead, behind = (self._errors(self.home.coordinates + s[:, :6] * self.units, s[:, 6:]) for s in (steps, -steps))
+        motions = orth(null_space((ahead - behind).T, 1e-6)[: len(twists)], 1e-6)
+        # Positions win a tie with angles.
+        order = qr(motions.T * np.where(np.array(twists) < 3, 1, 0.7), pivoting=True)[2]
+        return [twists[index] for index in order[: motions.shape[1]]]
+
+    @property
+    def dependent(self) -> list[int]:
+        return [index for index in self.mechanism.motion.twists if index not in self.independent]
+
+    @cached_property
+    def _influential(self) -> list[int]:
+        """The coordinates that occur in the binding constraints."""
+        probe = np.random.default_rng(0).normal(size=6) * self.units
+        errors = self._errors(probe + np.eye(7, 6) * self.units, np.zeros((7, len(self._bound_joints))))
+        return np.flatnonzero(np.abs(errors[:6] - errors[6]).max(axis=1) > 1e-12).tolist()
+
+    def completed(
+        self, coordinates: np.ndarray, following: Sequence[int] | None = None, start: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows with the `following` coordinates solved from the constraints, and a miss that is positive
+        where that failed. The search starts from home, so it keeps to home's operation mode."""
+        following = list(self.dependent if following is None else following)
+        if not following:
+            return coordinates, np.full(len(coordinates), -np.inf)
+        # Points on a grid share the coordinates that matter, and so share the work.
+        key = coordinates[:, [index for index in self._influential if index not in following]]
+        hashed = (key * np.sqrt([2, 3, 5, 7, 11, 13])[: key.shape[1]] * np.pi ** np.arange(key.shape[1])).sum(axis=1)
+        _, firsts, shared = np.unique(hashed, return_index=True, return_inverse=True)
+        if not np.array_equal(key[firsts][shared], key):
+            firsts = shared = np.arange(len(key))
+
+        def errors(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            trial = coordinates[firsts[rows]]
+            trial[:, following] = points[:, : len(following)] * self.units[following]
+            return self._errors(trial, points[:, len(following) :])
+
+        origin = ((self.home.coordinates if start is None else start) / self.units)[following]
+        points, misses = descend(errors, np.tile([*origin, *[0] * len(self._bound_joints)], (len(firsts), 1)))
+        solved = coordinates.copy()
+        solved[:, following] = (points[:, : len(following)] * self.units[following])[shared]
+        return solved, np.nan_to_num(misses[shared] - 1e-10, nan=np.inf)
+
+    def span(self) -> np.ndarray:
+        """For each coordinate, a range that holds every pose; it is infinite if no limb has a bounded reach."""
+        tilt = math.pi / 2 if self._binding and any(index < 3 for index in self.independent) else math.pi
+        span = np.array([[-np.inf, np.inf]] * 3 + [[-tilt, tilt], [-math.pi / 2, math.pi / 2], [-math.pi, math.pi]])
+        strokes = {joint.name: stroke for joint, stroke in zip(self.mechanism.driven, self.mechanism.limits.strokes)}
+        for limb in self.mechanism.limbs:
+            places = np.array([joint.at for joint in limb.chain.freedoms], dtype=float)
+            slides = (strokes.get(j.name, j.limits) or (np.inf,) for j in limb.chain.freedoms if j.kind == "P")
+            reach = np.linalg.norm(np.diff(places, axis=0), axis=1).sum() + sum(max(map(abs, s)) for s in slides)
+            reach += np.linalg.norm(np.array(limb.chain.at_platform.at, dtype=float))
+            span[:3, 0] = np.maximum(span[:3, 0], places[0] - reach)
+            span[:3, 1] = np.minimum(span[:3, 1], places[0] + reach)
+        return span
+
+
+def input_ranges(mechanism: "Mechanism") -> np.ndarray:
+    """A row for each input. A crank without limits turns fully."""
+    ranges = []
+    for joint, stroke in zip(mechanism.driven, mechanism.limits.strokes):
+        if stroke is None and joint.kind == "P":
+            raise algebra.InputError("stroke", f"{joint.name} has no limits; give stroke = [min, max]")
+        low, high = stroke or (-math.pi, math.pi)
+        ranges.append((max(low, 0) if joint.is_leg else low, high))
+    return np.array(ranges).reshape(-1, 2)
