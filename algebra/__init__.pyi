@@ -4,6 +4,8 @@ from .errors import InputError as InputError
 from .errors import InputTooLarge as InputTooLarge
 from .errors import LimitReached as LimitReached
 from .errors import TimeLimitReached as TimeLimitReached
+from .families.continuation import along as along
+from .families.continuation import follow_branch as follow_branch
 from .families.family import Family as Family
 from .fields.constants import approximately as approximately
 from .fields.constants import cos as cos
@@ -25,6 +27,7 @@ from .resultants.interface import dixon_resultant as dixon_resultant
 from .resultants.interface import eliminate as eliminate
 from .resultants.interface import resultant as resultant
 from .resultants.interface import sylvester_matrix as sylvester_matrix
+from .resultants.interface import symbolic as symbolic
 from .results.auditing import discrepancies as discrepancies
 from .results.exporting import export as export
 from .results.solution import Solution as Solution
@@ -34,6 +37,7 @@ from .results.solutions import load_result as load_result
 from .results.storage import atomically as atomically
 from .results.storage import stored_file as stored_file
 from .runtime.job import Job as Job
+from .runtime.worker import in_processes as in_processes
 from .solving.interface import dimension as dimension
 from .solving.interface import solve as solve
 from .solving.planning import forget_traces as forget_traces

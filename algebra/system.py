@@ -85,6 +85,15 @@ class System:
     def with_equations(self, *equations: Polynomial) -> "System":
         return dataclasses.replace(self, equations=(*self.equations, *equations))
 
+    def ratios(self) -> dict[str, Ratio]:
+        """Whatever has an eliminant, by its name without spaces: the outputs, and tan(a/2) for each angle."""
+        ratios = {name.replace(" ", ""): ratio for name, ratio in self.outputs.items()}
+        for name in self.shown:
+            if name not in self.outputs:
+                (c, c_scale), (s, s_scale) = self.outputs[f"cos({name})"], self.outputs[f"sin({name})"]
+                ratios[f"tan({name}/2)"] = Ratio(s * c_scale, (c + c_scale) * s_scale)
+        return ratios
+
     def combination(self, weights: Mapping[str, Any]) -> Ratio:
         """A weighted sum of outputs."""
         top, bottom = self.ring.constant(0), self.ring.constant(1)

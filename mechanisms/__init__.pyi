@@ -1,4 +1,6 @@
+from .bulk.count_map import CountMap as CountMap
 from .bulk.results import Bulk as Bulk
+from .bulk.tracking import Track as Track
 from .catalogue.planar import FiveBar as FiveBar
 from .catalogue.planar import RedundantThreeRR as RedundantThreeRR
 from .catalogue.planar import ThreeRPR as ThreeRPR

@@ -75,8 +75,8 @@ class Passive(NamedTuple):
     outputs: Mapping[str, sympy.Expr] = {}
 
 
-def pose_system(constraints: Sequence[Constraint], motion: Motion, passive: Passive) -> algebra.System:
-    coordinates = _choose(constraints, motion, set(passive.unknowns))
+def pose_system(constraints: Sequence[Constraint], motion: Motion, passive: Passive, divide: bool) -> algebra.System:
+    coordinates = _choose(constraints, motion, set(passive.unknowns), divide)
 
     def build(scope: algebra.Scope) -> algebra.Model:
         frame, own = coordinates.build(scope)
@@ -102,13 +102,13 @@ def pose_system(constraints: Sequence[Constraint], motion: Motion, passive: Pass
     return algebra.model([*passive.unknowns, *coordinates.unknowns], build)
 
 
-def _choose(constraints: Sequence[Constraint], motion: Motion, moving: set[sympy.Symbol]) -> Coordinates:
+def _choose(constraints: Sequence[Constraint], motion: Motion, moving: set[sympy.Symbol], divide: bool) -> Coordinates:
     if motion.name in ("planar", "translation", "planar-translation"):
         return _cartesian(constraints, motion)
     fixed = [constraint for constraint in constraints if not (moving and constraint.symbols() & moving)]
     if motion.name == "spatial":
         for reverse in False, True:
-            if coordinates := _three_points(constraints, fixed, reverse):
+            if coordinates := _three_points(constraints, fixed, reverse, divide):
                 return coordinates
     return _study(constraints, fixed, motion)
 
@@ -152,7 +152,9 @@ def _plane_of(constraints: Sequence[Constraint]) -> tuple[Constraint, Vector, sy
     return None
 
 
-def _three_points(constraints: Sequence[Constraint], fixed: Sequence[Constraint], reverse: bool) -> Coordinates | None:
+def _three_points(
+    constraints: Sequence[Constraint], fixed: Sequence[Constraint], reverse: bool, divide: bool
+) -> Coordinates | None:
     """The positions of three platform points, each within its plane if it has one; or None if unsuited.
 
     These need no chart and have no parasitic solutions. With `reverse`, the points are the base's.
@@ -171,7 +173,8 @@ def _three_points(constraints: Sequence[Constraint], fixed: Sequence[Constraint]
         return None
     u, v = subtract(anchors[1], anchors[0]), subtract(anchors[2], anchors[0])
     normal = each(tidy, cross(u, v))
-    if is_null(normal):
+    divisors = [*normal, *(entry for plane in planes if plane for entry in plane[1])]
+    if is_null(normal) or (not divide and any(entry.free_symbols for entry in divisors)):
         return None
     unknowns: list[sympy.Symbol] = []
     points = []

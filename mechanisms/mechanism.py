@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,19 +16,23 @@ from mechanisms import arguments
 from mechanisms.chains import Freedom, Scaled
 from mechanisms.configuration import FloatChain
 from mechanisms.constraints import OnSphere
-from mechanisms.coordinates import MOTIONS, POSITION, Passive, pose_system
+from mechanisms.coordinates import MOTIONS, Passive, pose_system
 from mechanisms.inverse import WorkingMode, working_modes
 from mechanisms.limbs import Limb, PlacedLimb
 from mechanisms.limits import Limits
 from mechanisms.modes import Modes
-from mechanisms.numeric import mismatches
 from mechanisms.pose import as_pose
 from mechanisms.problem import Problem
+from mechanisms.redundancy import redundant_modes
+from mechanisms.self_motion import explained
 from mechanisms.symmetry import looks_rounded
 from mechanisms.vectors import length
 
 if TYPE_CHECKING:
+    from mechanisms.bulk.count_map import CountMap
     from mechanisms.bulk.results import Bulk
+    from mechanisms.bulk.tracking import Track
+    from mechanisms.workspace import Workspace
 
 _MOST_LIMBS = 12
 _STEWART_POSES = 40
@@ -69,7 +72,7 @@ class Mechanism(Problem):
         self.tolerance = None if tolerance is None else float(arguments.distance(tolerance, "tolerance"))
         self.inputs: tuple[sympy.Expr, ...] | None = None
         if inputs is not None or not self.driven:
-            self.inputs = self._inputs(() if inputs is None else inputs)
+            self.inputs = self.checked_inputs(() if inputs is None else inputs)
 
     def __repr__(self) -> str:
         return f"<{self.kind} mechanism with {len(self.limbs)} limbs and {len(self.driven)} inputs>"
@@ -88,20 +91,21 @@ class Mechanism(Problem):
 
         With more inputs than freedoms, `tolerance` says how far the surplus limbs may be from closing.
         """
-        values = self._inputs(inputs)
+        values = self.checked_inputs(inputs)
         with algebra.Job(**options) as job:
             modes = None
             if len(self.driven) <= len(self.motion.twists):
                 modes = self._modes(self.limbs, values, job, digits, nonzero, real_only)
             if modes is None or (not modes.n_complex and self.kind == "parallel" and 0 < self.mobility < len(values)):
-                modes = self._redundant_modes(values, self._tolerance(tolerance), job, digits, nonzero)
+                solve = functools.partial(self._modes, inputs=values, job=job, digits=digits, nonzero=nonzero)
+                modes = redundant_modes(self, values, self._tolerance(tolerance), solve)
         return dataclasses.replace(modes, request={"inputs": values, "nonzero": nonzero, "tolerance": tolerance})
 
     def solve(self, **options: Any) -> Modes:
         return self.forward(**options)
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Modes:
-        modes = Modes.of(solutions, self, self._inputs(stored["request"]["inputs"]))
+        modes = Modes.of(solutions, self, self.checked_inputs(stored["request"]["inputs"]))
         gaps = [float(entry["mismatch"]) if "mismatch" in entry else None for entry in stored["solutions"]]
         listed = tuple(dataclasses.replace(mode, mismatch=gap) for mode, gap in zip(modes, gaps))
         return dataclasses.replace(modes, listed=listed, request=stored["request"])
@@ -131,7 +135,19 @@ class Mechanism(Problem):
 
         return solve_many(self, inputs, **options)
 
-    def workspace(self, *positional: Any, **options: Any) -> Any:
+    def track(self, inputs: Any, start: Any, **options: Any) -> "Track":
+        """Follow the mode nearest to `start` while the inputs move in straight lines from row to row."""
+        from mechanisms.bulk.tracking import track
+
+        return track(self, inputs, start, **options)
+
+    def count_map(self, ranges: Any, samples: int = 200, inputs: Any = None, **options: Any) -> "CountMap":
+        """The number of real modes over two inputs, as in {0: (1, 2), 1: (1, 3)}. The others stay at `inputs`."""
+        from mechanisms.bulk.count_map import count_map
+
+        return count_map(self, ranges, samples, inputs, **options)
+
+    def workspace(self, *positional: Any, **options: Any) -> "Workspace":
         """The poses that the limits allow; see `mechanisms.Workspace`."""
         from mechanisms.workspace import workspace_of
 
@@ -144,7 +160,11 @@ class Mechanism(Problem):
     def system(self, inputs: Any = None) -> algebra.System:
         """The same as an algebra.System, which also knows the unknowns, what must not vanish, and the pose."""
         with algebra.Job(0) as job:
-            return algebra.affine_system(self._system(self.limbs, self._scaled(self._inputs(inputs))), job)
+            return algebra.affine_system(self.homogeneous_system(inputs), job)
+
+    def homogeneous_system(self, inputs: Any = None, divide: bool = True) -> algebra.System:
+        """The system before a chart is chosen. Unless it may `divide`, no symbol ends up in a denominator."""
+        return self._system(self.limbs, self._scaled(self.checked_inputs(inputs)), divide=divide)
 
     def system_with(self, inputs: Sequence[sympy.Expr], joint: Freedom) -> algebra.System:
         """The system in which this passive joint is an unknown, and is shown."""
@@ -188,7 +208,8 @@ class Mechanism(Problem):
         advice = "These counts are for the numbers as typed; the exact design (radius, angles) may have fewer."
         return [f"The joints of the {rounded} look like a rounded symmetric design. {advice}"] if rounded else []
 
-    def _inputs(self, inputs: Any) -> tuple[sympy.Expr, ...]:
+    def checked_inputs(self, inputs: Any) -> tuple[sympy.Expr, ...]:
+        """As exact numbers; the mechanism's own if `inputs` is None."""
         if inputs is None:
             if self.inputs is None:
                 raise InputError("inputs", f"none were given; this mechanism takes {len(self.driven)}")
@@ -205,7 +226,11 @@ class Mechanism(Problem):
         return {joint.name: joint.scaled(value) for joint, value in zip(self.driven, inputs)}
 
     def _system(
-        self, limbs: Sequence[PlacedLimb], values: Mapping[str, Scaled], shown: Freedom | None = None
+        self,
+        limbs: Sequence[PlacedLimb],
+        values: Mapping[str, Scaled],
+        shown: Freedom | None = None,
+        divide: bool = True,
     ) -> algebra.System:
         reductions = [limb.reduce(values, [shown.name] if shown else []) for limb in limbs]
         constraints = [constraint for reduction in reductions for constraint in reduction.constraints]
@@ -214,7 +239,7 @@ class Mechanism(Problem):
         outputs = {str(symbol): symbol for symbol in symbols}
         outputs |= shown.outputs if shown else {}
         passive = Passive(symbols, [relation for joint in joints for relation in joint.relations], outputs)
-        system = pose_system(constraints, self.motion, passive)
+        system = pose_system(constraints, self.motion, passive, divide)
         six_spheres = len(constraints) == 6 and not joints and all(isinstance(c, OnSphere) for c in constraints)
         return dataclasses.replace(system, bound=_STEWART_POSES) if six_spheres else system
 
@@ -232,7 +257,7 @@ class Mechanism(Problem):
         try:
             solutions = algebra.solve_system(system, job, digits, real_only and not has_loops)
         except algebra.InfinitelyManySolutions as infinite:
-            raise self._self_motion(infinite, system, inputs, job) from None
+            raise explained(infinite, self, system, inputs, job) from None
         if has_loops:
             # Several configurations of the passive joints may give one pose.
             while (merged := solutions.merged(job)) is None:
@@ -240,67 +265,9 @@ class Mechanism(Problem):
             solutions = dataclasses.replace(merged, listed=tuple(merged.real)) if real_only else merged
         return Modes.of(solutions, self, inputs)
 
-    def _self_motion(
-        self, infinite: algebra.InfinitelyManySolutions, system: algebra.System, inputs: Any, job: algebra.Job
-    ) -> Exception:
-        if self.kind == "parallel" and self.mobility > len(self.driven):
-            cause = f"too few: the mobility is {self.mobility}, but only {len(self.driven)} joints are driven"
-            return InputError("inputs", cause)
-        ends = [
-            np.subtract(*np.array([c.at_base.at, c.at_platform.at], dtype=float)) for c in (x.chain for x in self.limbs)
-        ]
-        centre = dict(zip(POSITION[: self.motion.dimensions], np.mean(ends, axis=0).tolist()))
-        reach = self.size + max((float(value) for joint, value in zip(self.driven, inputs) if joint.is_leg), default=0)
-        sections = algebra.random_sections(system, infinite.dimension, job, centre, reach)
-        # A simple real point of a section is a smooth point of the set, so real poses surround it.
-        moves = any(solution.multiplicity == 1 for section in sections for solution in section.real)
-        message = (
-            f"There are infinitely many poses, a set of complex dimension {infinite.dimension}: a self-motion or an "
-            "architectural singularity. "
-        )
-        message += "The platform really moves with its inputs locked." if moves else "No real motion was found."
-        regular = functools.partial(_regular_modes, infinite, self, inputs)
-        return algebra.InfinitelyManySolutions(infinite.dimension, message, infinite.notes, regular)
-
-    def _redundant_modes(
-        self, inputs: tuple[sympy.Expr, ...], tolerance: float, job: algebra.Job, digits: int, nonzero: Any
-    ) -> Modes:
-        """Solve each minimal subset of limbs, and keep the one whose modes the other limbs accept best."""
-        values = {joint.name: float(value) for joint, value in zip(self.driven, inputs)}
-        outcomes, failure = [], None
-        for count in range(1, len(self.limbs)):
-            for chosen in itertools.combinations(range(len(self.limbs)), count):
-                others = [limb for number, limb in enumerate(self.limbs) if number not in chosen]
-                spare = sum(len(limb.driven) for limb in others)
-                if len(self.driven) - spare != self.mobility or not all(
-                    x.driven and not x.symbolic.unknown for x in others
-                ):
-                    continue
-                try:
-                    modes = self._modes([self.limbs[number] for number in chosen], inputs, job, digits, nonzero)
-                except algebra.InfinitelyManySolutions as infinite:
-                    failure = infinite
-                    continue
-                gaps = [
-                    max(np.abs(mismatches(x, m.matrix, values, self.size)).max() for x in others) for m in modes.real
-                ]
-                kept = [dataclasses.replace(m, mismatch=float(g)) for m, g in zip(modes.real, gaps) if g <= tolerance]
-                limbs = " and ".join(str(number + 1) for number in chosen)
-                note = f"Redundant: these are the real modes of limbs {limbs} that the others miss by at most {tolerance:.3g}."
-                if gaps and not kept:
-                    note += f" The nearest misses by {min(gaps):.3g}; give a larger tolerance for measured inputs."
-                outcomes.append((-len(kept), min(gaps, default=math.inf), modes.keeping(kept, note)))
-        if not outcomes:
-            raise failure or InputError("limbs", "no subset of the limbs has exactly as many inputs as the mobility")
-        return min(outcomes, key=lambda outcome: outcome[:2])[2]
-
 
 def _reach(points: Sequence[Any]) -> float:
     return float(np.linalg.norm(np.array(points, dtype=float), axis=1).max())
-
-
-def _regular_modes(infinite: algebra.InfinitelyManySolutions, mechanism: Mechanism, inputs: Any) -> Modes:
-    return Modes.of(infinite.regular, mechanism, inputs)
 
 
 def _random_value(joint: Freedom, job: algebra.Job) -> Scaled:

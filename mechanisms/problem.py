@@ -58,6 +58,10 @@ class Problem(Described):
         """Solve the problem as it was described."""
         raise NotImplementedError
 
+    def changed(self, **keys: Any) -> Self:
+        """The same problem with other values for some keys."""
+        return arguments.build(type(self), self.description() | keys, "")
+
     def derive(self, *positional: Any, **options: Any) -> "algebra.Derivation":
         """The polynomial, step by step, with any dimensions or inputs left as symbols."""
         from mechanisms.deriving import derive

@@ -50,6 +50,11 @@ class F4:
         leads = self._leads(self._basis)
         return self._unpack(leads[self._order.descending(leads)])
 
+    @property
+    def basis(self) -> list[int]:
+        """Polynomials with those leading monomials, not reduced."""
+        return self._basis.tolist()
+
     def support(self, polynomial: int) -> list[Monomial]:
         return self._unpack(self._terms_of(polynomial))
 

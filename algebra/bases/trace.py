@@ -16,6 +16,7 @@ from algebra.bases.matrix import COLUMNS, LENGTH, POLYNOMIAL, START
 from algebra.modular.lanes import (
     ALL_LANES,
     DELAY,
+    WIDTH,
     empty_lanes,
     inverse,
     load,
@@ -27,10 +28,11 @@ from algebra.modular.lanes import (
     zero_lanes,
 )
 from algebra.modular.primes import Block
-from algebra.runtime.compiling import kernel
+from algebra.runtime.compiling import kernel, subroutine
 from algebra.runtime.job import Job
 
 _WORK_BETWEEN_CHECKPOINTS = 100_000_000
+_CACHED_TERMS = 16_000
 
 
 class Step(NamedTuple):
@@ -42,7 +44,7 @@ class Step(NamedTuple):
     log: np.ndarray
 
 
-@kernel
+@subroutine
 def _replay(rows: Any, columns: Any, operations: Any, log: Any, values: Any, dense: Any, primes: Any) -> int:
     """Returns the lanes that did not follow the trace. `dense` is zero before and after."""
     modulus = modulus_of(primes)
@@ -80,6 +82,14 @@ def _replay(rows: Any, columns: Any, operations: Any, log: Any, values: Any, den
     return dropped
 
 
+@kernel
+def _replay_blocks(
+    rows: Any, columns: Any, operations: Any, log: Any, values: Any, dense: Any, primes: Any, dropped: Any
+) -> None:
+    for block in range(len(values)):
+        dropped[block] |= _replay(rows, columns, operations, log, values[block], dense, primes)
+
+
 @dataclass(frozen=True)
 class Trace:
     steps: tuple[Step, ...]
@@ -90,14 +100,27 @@ class Trace:
 
     def replay(self, coefficients: np.ndarray, block: Block, job: Job) -> np.ndarray:
         """The coefficients of the outputs, one polynomial after another. Drops lanes from `block`."""
-        values = empty_lanes(self.size, np.float32)
-        values[: len(coefficients)] = coefficients
+        values, dropped = self._run(coefficients[None], block, job)
+        block.dropped |= int(dropped[0])
+        return values[0, self.outputs]
+
+    def dropped_lanes(self, coefficients: np.ndarray, block: Block, job: Job) -> np.ndarray:
+        """For a stack of inputs, the lanes of each that do not follow the trace."""
+        at_once = _CACHED_TERMS // self.size + 1
+        starts = range(0, len(coefficients), at_once)
+        return np.concatenate([self._run(coefficients[k : k + at_once], block, job)[1] for k in starts])
+
+    def _run(self, coefficients: np.ndarray, block: Block, job: Job) -> tuple[np.ndarray, np.ndarray]:
+        count = len(coefficients)
+        values = empty_lanes(count * self.size, np.float32).reshape(count, self.size, WIDTH)
+        values[:, : coefficients.shape[1]] = coefficients
         dense = empty_lanes(max(self.widths, default=0), np.float64)
         dense[:] = 0
+        dropped = np.zeros(count, dtype=np.int64)
         for step, width in zip(self.steps, self.widths):
             job.checkpoint()
-            block.dropped |= _replay(*step, values, dense[:width], block.primes)
-        return values[self.outputs]
+            _replay_blocks(*step, values, dense[:width], block.primes, dropped)
+        return values, dropped
 
 
 def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequence[int]) -> Trace:

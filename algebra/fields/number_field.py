@@ -38,7 +38,7 @@ class NumberField:
         return self.minimal_polynomial.degree()
 
     @cached_property
-    def _domain(self) -> sympy.polys.domains.Domain:
+    def domain(self) -> sympy.polys.domains.Domain:
         minimal = sympy.Poly([int(c) for c in self.minimal_polynomial.coeffs()[::-1]], sympy.Dummy())
         return sympy.QQ.algebraic_field((minimal, plain(self.theta)))
 
@@ -47,8 +47,8 @@ class NumberField:
         if not any(any(coordinates[1:]) for coordinates in terms.values()):
             coefficients = {m: sympy.QQ(c[0].numerator, c[0].denominator) for m, c in terms.items()}
             return sympy.Poly.from_dict(coefficients, *symbols, domain=sympy.QQ)
-        elements = {m: self._domain([sympy_rational(part) for part in c[::-1]]) for m, c in terms.items()}
-        return sympy.Poly.from_dict(elements, *symbols, domain=self._domain)
+        elements = {m: self.domain([sympy_rational(part) for part in c[::-1]]) for m, c in terms.items()}
+        return sympy.Poly.from_dict(elements, *symbols, domain=self.domain)
 
 
 @lru_cache(maxsize=256)

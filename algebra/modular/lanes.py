@@ -102,14 +102,30 @@ def spread(_: Any, number: Any) -> Any:
     return _lanes(types.float64), generate
 
 
+def _call_llvm(name: str) -> Any:
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(arguments))
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{WIDTH}f64")
+        return builder.call(function, arguments)
+
+    return generate
+
+
 @intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        signature = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, signature, f"llvm.fmuladd.v{WIDTH}f64")
-        return builder.call(fused, arguments)
+    """a * b + c, in one instruction where the processor has it."""
+    return _lanes(_lanes, _lanes, _lanes), _call_llvm("fmuladd")
 
-    return _lanes(_lanes, _lanes, _lanes), generate
+
+@intrinsic
+def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c with a single rounding, on any processor."""
+    return _lanes(_lanes, _lanes, _lanes), _call_llvm("fma")
+
+
+@intrinsic
+def square_root(_: Any, value: Any) -> Any:
+    return _lanes(_lanes), _call_llvm("sqrt")
 
 
 @intrinsic

@@ -17,7 +17,7 @@ from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
 
 # A number is accepted when it is this many bits shorter than the product of the random primes.
-_MARGIN_BITS = 64
+MARGIN_BITS = 64
 _HOPELESS_LANES = 4 * WIDTH
 _LONG_LATTICE_BITS = 3_000_000
 
@@ -126,7 +126,7 @@ def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, jo
         # The first guess can lack a factor, which the numbers that it leaves large then supply.
         chosen = job.random.sample(range(len(unexplained)), min(probes, len(unexplained)))
         sample = remainderer.numbers(remainderer.weights(residues[unexplained[chosen]], denominator))
-        factor = _common_denominator(sample, remainderer.modulus, job)
+        factor = common_denominator(sample, remainderer.modulus, job)
         if factor is None:
             return None
         denominator *= factor
@@ -136,19 +136,19 @@ def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, jo
         unexplained = np.flatnonzero(remainderer.relative_sizes(weights) > 2.0**-30)
     numerators = remainderer.numbers(weights)
     longest = max((value.bit_length() for value in numerators), default=0)
-    if longest + _MARGIN_BITS > remainderer.modulus.bit_length():
+    if longest + MARGIN_BITS > remainderer.modulus.bit_length():
         return None
     return Lifted(numerators, denominator)
 
 
-def _common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) -> flint.fmpz | None:
+def common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) -> flint.fmpz | None:
     """The d that makes every d * value small, if the lattice has a vector too short to be chance."""
     count = len(values)
     rows = [[1, *values]] + [[modulus * (i == j) for j in range(-1, count)] for i in range(count)]
     long = modulus.bit_length() * count**3 > _LONG_LATTICE_BITS
     shortest = interruptibly(_shortest_vector, (flint.fmpz_mat(rows),), job, long)
     length = max(entry.bit_length() for entry in shortest)
-    if (count + 1) * length + _MARGIN_BITS > count * modulus.bit_length():
+    if (count + 1) * length + MARGIN_BITS > count * modulus.bit_length():
         return None
     return abs(shortest[0])
 

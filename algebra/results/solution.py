@@ -7,9 +7,10 @@ from typing import Any
 import flint
 import mpmath
 import numpy as np
+from mpmath import libmp
 
 from algebra.input.expressions import name_of
-from algebra.runtime.precision import midpoint
+from algebra.runtime.precision import midpoint, raw_float
 
 _NEARLY = 1e-4
 
@@ -58,9 +59,9 @@ class Solution(Mapping):
 
     def text(self, name: str, digits: int | None = None) -> tuple[str, str]:
         """The real and the imaginary part, as decimal strings."""
-        parts = midpoint(self.balls[name].real), midpoint(self.balls[name].imag)
-        real, imaginary = (mpmath.nstr(part, digits or self.digits) if part else "0" for part in parts)
-        return real, imaginary
+        return _decimal(self.balls[name].real, digits or self.digits), _decimal(
+            self.balls[name].imag, digits or self.digits
+        )
 
     def short_text(self, name: str) -> str:
         real, imaginary = self.text(name, min(self.digits, 10 if self.is_real else 6))
@@ -86,6 +87,12 @@ class Solution(Mapping):
         cells = [f"{name} = {text}" for name, text in self.cells().items()]
         multiplicity = [f"multiplicity {self.multiplicity}"] * (self.multiplicity > 1)
         return f"<{type(self).__name__} {', '.join(cells + multiplicity)}>"
+
+
+def _decimal(ball: flint.arb, digits: int) -> str:
+    # Unrounded, a long mantissa would exceed Python's limit on printing integers.
+    rounded = libmp.mpf_pos(raw_float(ball.mid()), 4 * digits + 64, libmp.round_nearest)
+    return "0" if rounded == libmp.fzero else libmp.to_str(rounded, digits)
 
 
 def nearly_coincide(solutions: Sequence[Solution]) -> bool:

@@ -95,10 +95,10 @@ class Solutions(Generic[Item]):
         Takes `timeout`, `progress` and `workers`.
         """
         name = name_of(unknown)
-        ratio = self._ratios().get(name.replace(" ", ""))
+        ratio = self.system.ratios().get(name.replace(" ", ""))
         if ratio is None:
             what = "is an angle, which is no algebraic number" if name in self.unknowns else "is not an unknown"
-            raise InputError("eliminant", f"{name} {what}; choose from {', '.join(self._ratios())}")
+            raise InputError("eliminant", f"{name} {what}; choose from {', '.join(self.system.ratios())}")
         symbols = [s for s in (unknown, *self.system.unknowns) if isinstance(s, sympy.Symbol) and s.name == name]
         symbol = symbols[0] if symbols else sympy.Symbol(name)
         if self.representation is None or not self.n_complex:
@@ -108,17 +108,6 @@ class Solutions(Generic[Item]):
         lead = polynomial.parts[0][polynomial.degree]
         terms = {(k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)}
         return polynomial.field.sympy_polynomial(terms, [symbol])
-
-    def _ratios(self) -> dict[str, Ratio]:
-        ratios = {name.replace(" ", ""): ratio for name, ratio in self.system.outputs.items()}
-        for name in self.unknowns:
-            if name not in self.system.outputs:
-                (c, c_scale), (s, s_scale) = (
-                    self.system.outputs[f"cos({name})"],
-                    self.system.outputs[f"sin({name})"],
-                )
-                ratios[f"tan({name}/2)"] = Ratio(s * c_scale, (c + c_scale) * s_scale)
-        return ratios
 
     def _exact_eliminant(self, name: str, ratio: Ratio, representation: Representation, job: Job) -> FieldPolynomial:
         table = table_of(ratio, self.system, representation)

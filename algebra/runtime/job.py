@@ -51,6 +51,7 @@ class Job:
         method: str = "groebner",
     ) -> None:
         self.method = method
+        self.remarks: list[str] = []
         if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
             raise InputError("timeout", f"expected a positive number of seconds, found {timeout!r}")
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
@@ -72,6 +73,12 @@ class Job:
     def __exit__(self, *_: object) -> None:
         if self._display is not None:
             self._display.close()
+
+    @property
+    def remaining(self) -> float | None:
+        """The seconds left, for a Job inside this one."""
+        self.checkpoint()
+        return None if self.timeout is None else max(self._deadline - time.monotonic(), 1e-3)
 
     def checkpoint(self, stage: str | None = None) -> None:
         if stage is not None:

@@ -16,7 +16,7 @@ class MonomialValues:
     def __init__(self, monomials: Iterable[Monomial], variables: int) -> None:
         one = (0,) * variables
         self.index = {one: 0} | {shifted(one, v): v + 1 for v in range(variables)}
-        self._products: list[tuple[int, int]] = []
+        self.products: list[tuple[int, int]] = []
         for monomial in sorted(set(monomials), key=sum):
             self._place(monomial)
 
@@ -25,7 +25,7 @@ class MonomialValues:
             divisors = [shifted(monomial, v, -1) for v, exponent in enumerate(monomial) if exponent]
             half = tuple(exponent // 2 for exponent in monomial)
             part = next((d for d in divisors if d in self.index), half if any(half) else divisors[0])
-            self._products.append((self._place(part), self._place(tuple(map(operator.sub, monomial, part)))))
+            self.products.append((self._place(part), self._place(tuple(map(operator.sub, monomial, part)))))
             self.index[monomial] = len(self.index)
         return self.index[monomial]
 
@@ -33,6 +33,6 @@ class MonomialValues:
         self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value] = operator.mul
     ) -> list[Value]:
         values = [one, *point]
-        for i, j in self._products:
+        for i, j in self.products:
             values.append(multiply(values[i], values[j]))
         return values

@@ -44,7 +44,7 @@ class Reader:
         self._system, self._encloser, self._digits = system, encloser, digits
         self._quantities = encloser.quantities
         self._bits = math.ceil(digits * math.log2(10)) + 64
-        self._verifier = Verifier(system.equations, len(system.unknowns), system.constants, self._bits)
+        self._verifier = Verifier([*filter(None, system.equations)], len(system.unknowns), system.constants, self._bits)
         # Otherwise a solution is real exactly if its root is.
         self._roots_decide = system.field.is_real and not system.square_roots
 
@@ -95,7 +95,9 @@ class Reader:
     @functools.cached_property
     def _tolerance(self) -> mpmath.mpf:
         """What rounding each coordinate to the digits asked for can cause."""
-        worst = max(len(equation) * (int(equation.total_degree()) + 1) for equation in self._system.equations)
+        worst = max(
+            len(equation) * (int(equation.total_degree()) + 1) for equation in self._system.equations if equation
+        )
         return worst * mpmath.mpf(10) ** -self._digits
 
     def _is_real(self, enclosure: Enclosure, quantity: int) -> bool:

@@ -94,7 +94,7 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
 
         found = represent(equations, nonzero, job)
     certified = square and not isinstance(found, int) and found.weights is None
-    notes = (*system.notes, *_nearby_notes(field, certified))
+    notes = (*system.notes, *job.remarks, *_nearby_notes(field, certified))
     if isinstance(found, int):
         if found > 0:
             if system.square_roots and not any(random_sections(system, found, job)):
@@ -111,7 +111,7 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
             raise NotNearEnough  # nothing will refine these solutions, so the nearby problem must have the digits
         representation = found
         encloser = Encloser(system, equations, representation, digits, job)
-        reading = Reader(system, encloser, digits).read(real_only, representation.degree)
+        reading = Reader(given, encloser, digits).read(real_only, representation.degree)
         proved = certified and representation.degree == bound and len(reading.solutions) == reading.n_complex
     complete = "proved" if proved else "probable"
     return Solutions(tuple(reading.solutions), *reading[1:], complete, job.seed, digits, notes, system, representation)

@@ -1,5 +1,6 @@
-"""One row by the exact route, which settles whatever the faster ones cannot."""
+"""Rows by the exact route, which settles whatever floating point cannot."""
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,35 +12,54 @@ from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
 if TYPE_CHECKING:
     from mechanisms.mechanism import Mechanism
 
-_DIGITS = 18
+_DIGITS = 20
+_WORTH_PROCESSES = 48
 
 
-def single_row(dimensions: int, status: str, n_complex: int = -1, modes: Sequence[Any] = ()) -> Bulk:
-    positions = np.array([mode.position for mode in modes]).reshape(-1, dimensions)
-    rounding = np.spacing(np.abs(positions).max(axis=1, initial=1))
+def is_valid(mechanism: "Mechanism", rows: np.ndarray) -> np.ndarray:
+    legs = [joint.is_leg for joint in mechanism.driven]
+    return (np.abs(rows) < 1e100).all(axis=1) & (rows[:, legs] >= 0).all(axis=1)
+
+
+def exact_rows(mechanism: "Mechanism", rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
+    """Ball arithmetic holds the GIL, so many rows go to processes. A repeated row is solved once."""
+    distinct, places = np.unique(rows, axis=0, return_inverse=True)
+    if job.workers == 1 or is_valid(mechanism, distinct).sum() < _WORTH_PROCESSES:
+        solved = [_exact_row(mechanism, job.remaining, row) for row in distinct]
+    else:
+        solved = algebra.in_processes(functools.partial(_exact_row, mechanism, None), distinct, job)
+    return [solved[place] for place in places.ravel()]
+
+
+def _exact_row(mechanism: "Mechanism", timeout: float | None, inputs: np.ndarray) -> Bulk:
+    if not is_valid(mechanism, inputs[None]).all():
+        return _single_row(mechanism, inputs, "invalid")
+    try:
+        modes = mechanism.forward(inputs, digits=_DIGITS, real_only=True, seed=0, workers=1, timeout=timeout)
+    except algebra.InfinitelyManySolutions:
+        return _single_row(mechanism, inputs, "self-motion")
+    except algebra.TimeLimitReached:
+        raise
+    except algebra.LimitReached:
+        return _single_row(mechanism, inputs, "limit")
+    status = "empty" if not modes.n_complex else "singular" if modes.degree > modes.n_complex else "regular"
+    return _single_row(mechanism, inputs, status, modes.n_complex, modes.real)
+
+
+def _single_row(
+    mechanism: "Mechanism", inputs: np.ndarray, status: str, n_complex: int = -1, modes: Sequence[Any] = ()
+) -> Bulk:
+    size = mechanism.motion.dimensions
+    positions = np.array([mode.position for mode in modes]).reshape(-1, size)
     return Bulk(
+        mechanism,
+        inputs[None],
         np.array([n_complex]),
         np.array([len(modes) if n_complex >= 0 else -1]),
         np.array([STATUSES.index(status)], dtype=np.int8),
         np.array([ROUTES.index("exact")], dtype=np.int8),
         positions,
-        np.array([mode.rotation for mode in modes]).reshape(-1, dimensions, dimensions),
-        np.array([float(mode.radius) for mode in modes]) + rounding,
-        np.array([mode.singularity_distance for mode in modes]),
+        np.array([mode.rotation for mode in modes]).reshape(-1, size, size),
+        np.spacing(np.abs(positions).max(axis=1, initial=1)) + 10.0**-_DIGITS,
+        np.array([mode.singularity_distance for mode in modes], dtype=float),
     )
-
-
-def exact_row(mechanism: "Mechanism", inputs: np.ndarray, timeout: float | None = None) -> Bulk:
-    dimensions = mechanism.motion.dimensions
-    if not np.isfinite(inputs).all() or any(j.is_leg and value < 0 for j, value in zip(mechanism.driven, inputs)):
-        return single_row(dimensions, "invalid")
-    try:
-        modes = mechanism.forward(inputs, digits=_DIGITS, real_only=True, seed=0, workers=1, timeout=timeout)
-    except algebra.InfinitelyManySolutions:
-        return single_row(dimensions, "self-motion")
-    except algebra.TimeLimitReached:
-        raise
-    except algebra.LimitReached:
-        return single_row(dimensions, "limit")
-    status = "empty" if not modes.n_complex else "singular" if modes.degree > modes.n_complex else "regular"
-    return single_row(dimensions, status, modes.n_complex, modes.real)

@@ -4,22 +4,28 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from mechanisms.velocity import singularity_distance, velocity
+
 STATUSES = ("regular", "singular", "empty", "self-motion", "invalid", "limit")
-ROUTES = ("double", "double-double", "balls", "exact")
-ROW_FIELDS = ("n_complex", "n_real", "status_codes", "route_codes")
+ROUTES = ("double", "double-double", "exact")
+_MODES_AT_ONCE = 4096
+_ROW_FIELDS = ("inputs", "n_complex", "n_real", "status_codes", "route_codes")
 
 
 @dataclass(frozen=True, repr=False)
 class Bulk:
-    """The first four arrays have an entry for each row, the others one for each real mode, row after row.
+    """The arrays named all_... have an entry for each real mode, row after row; the others, for each row.
 
     Counts are -1 where there is none: for a self-motion, an invalid row or a limit. No entry of a mode's
     position or rotation is further than its radius from the truth.
     """
 
+    mechanism: Any
+    inputs: np.ndarray
     n_complex: np.ndarray
     n_real: np.ndarray
     status_codes: np.ndarray
@@ -27,7 +33,22 @@ class Bulk:
     all_positions: np.ndarray
     all_rotations: np.ndarray
     all_radii: np.ndarray
-    all_singularity_distances: np.ndarray
+    known_distances: np.ndarray
+
+    @cached_property
+    def all_singularity_distances(self) -> np.ndarray:
+        """As `Mode.singularity_distance`. Computed on first use, for the modes that floating point settled."""
+        mechanism, distances = self.mechanism, self.known_distances.copy()
+        size, missing = self.all_positions.shape[1], np.flatnonzero(np.isnan(distances))
+        for start in range(0, len(missing), _MODES_AT_ONCE):
+            modes = missing[start : start + _MODES_AT_ONCE]
+            poses = np.tile(np.eye(4), (len(modes), 1, 1))
+            poses[:, :size, :size], poses[:, :size, 3] = self.all_rotations[modes], self.all_positions[modes]
+            inputs = self.inputs[np.searchsorted(self.offsets, modes, side="right") - 1]
+            values = {joint.name: column for joint, column in zip(mechanism.driven, inputs.T)}
+            jacobians = velocity(mechanism.limbs, poses, values, mechanism.size).jacobian
+            distances[modes] = singularity_distance(jacobians, mechanism.motion.twists, mechanism.platform_size)
+        return distances
 
     @cached_property
     def offsets(self) -> np.ndarray:
@@ -70,13 +91,16 @@ class Bulk:
 
     @classmethod
     def joined(cls, parts: Sequence["Bulk"]) -> "Bulk":
-        return cls(
-            *(np.concatenate([getattr(part, field.name) for part in parts]) for field in dataclasses.fields(cls))
-        )
+        arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in cls._array_names())
+        return cls(parts[0].mechanism, *arrays)
 
     def take(self, rows: np.ndarray) -> "Bulk":
         """These rows, in this order."""
         counts = np.maximum(self.n_real[rows], 0)
-        modes = np.arange(counts.sum()) + np.repeat(self.offsets[rows] - (np.cumsum(counts) - counts), counts)
-        fields = dataclasses.fields(self)
-        return Bulk(*(getattr(self, field.name)[rows if field.name in ROW_FIELDS else modes] for field in fields))
+        modes = np.arange(counts.sum()) + np.repeat(self.offsets[:-1][rows] - (np.cumsum(counts) - counts), counts)
+        arrays = (getattr(self, name)[rows if name in _ROW_FIELDS else modes] for name in self._array_names())
+        return Bulk(self.mechanism, *arrays)
+
+    @classmethod
+    def _array_names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)[1:]]

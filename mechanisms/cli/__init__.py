@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from mechanisms.cli import deriving, truth
-from mechanisms.cli.common import FILE, JSON, Commands, read_problem, solving_options
+from mechanisms.cli.common import FILE, JSON, Commands, check_targets, read_problem, solving_options
 from mechanisms.examples_folder import examples as example_files
+
+_PATH = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -27,32 +29,43 @@ def main() -> None:
 @JSON
 @click.option("--digits", type=int, default=30, show_default=True, help="Proved digits of every number.")
 @click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
-@click.option("--tolerance", help="How far a redundant mechanism's surplus limbs may be from closing.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also save the result, as JSON.")
-@click.option(
-    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the solutions (PNG, PDF, SVG)."
-)
 @click.option("--method", default="groebner", show_default=True, help="Or sylvester, dixon or sympy.")
+@click.option("--tolerance", help="How far a redundant mechanism's surplus limbs may be from closing.")
+@click.option("--inputs", type=_PATH, help="A CSV file with a row of inputs for each case to solve.")
+@click.option("--out", type=_PATH, help="Save the result: as JSON or, with --inputs, as .parquet or .csv.")
+@click.option("--plot", type=_PATH, help="Also draw the solutions (PNG, PDF, SVG).")
 @solving_options
-def solve(file: str, as_json: bool, out: Path | None, plot: Path | None, tolerance: str | None, **options: Any) -> None:
+def solve(
+    file: str,
+    as_json: bool,
+    inputs: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    tolerance: str | None,
+    **options: Any,
+) -> None:
     """Solve a mechanism file or a system (plain text, msolve's or PHCpack's format)."""
     import algebra
 
-    if out and out.exists() and Path(file).exists() and out.samefile(file):
-        raise algebra.InputError("--out", "this would overwrite the input file")
-    if out and not out.parent.is_dir():
-        raise algebra.InputError("--out", f"there is no folder {out.parent}")
+    check_targets({"--out": out, "--plot": plot}, file, inputs)
     problem = read_problem(file, options)
     if tolerance is not None:
         if not hasattr(problem, "tolerance"):
             raise algebra.InputError("--tolerance", "only mechanisms take one")
-        options["tolerance"] = tolerance
+        problem = problem.changed(tolerance=tolerance)
+    if inputs:
+        from mechanisms.cli.bulk import solve_table
+
+        if plot or options["digits"] != 30 or options["method"] != "groebner":
+            raise algebra.InputError("--inputs", "it does not go with --plot, --digits or --method")
+        solve_table(problem, inputs, out, as_json, **{key: options[key] for key in ("workers", "timeout", "progress")})
+        return
     try:
         result = algebra.solve(problem, **options) if isinstance(problem, algebra.System) else problem.solve(**options)
     except algebra.InfinitelyManySolutions as infinite:
         click.echo(json.dumps(infinite.as_json()) if as_json else str(infinite))
-        if out:
-            click.echo(f"{out} was not written: only finitely many solutions can be saved", err=True)
+        if out or plot:
+            click.echo(f"{out or plot} was not written: that needs finitely many solutions", err=True)
         return
     click.echo(json.dumps(result.as_json()) if as_json else result.report())
     if out:

@@ -4,6 +4,7 @@ import functools
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -48,6 +49,17 @@ def solving_options(command: Callable[..., None]) -> Callable[..., None]:
         command(progress=sys.stderr.isatty() if progress is None else progress, **options)
 
     return with_options
+
+
+def check_targets(targets: dict[str, Path | None], *sources: str | Path | None) -> None:
+    """Refuse, before the work, a file that cannot be written or that is also an input."""
+    import algebra
+
+    for option, target in targets.items():
+        if target and target.exists() and any(s and Path(s).exists() and target.samefile(s) for s in sources):
+            raise algebra.InputError(option, "this would overwrite an input file")
+        if target and not target.parent.is_dir():
+            raise algebra.InputError(option, f"there is no folder {target.parent}")
 
 
 def read_problem(file: str, options: dict[str, Any]) -> Any:

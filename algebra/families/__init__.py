@@ -1,0 +1,1 @@
+"""One system with parameters, solved for many values."""
