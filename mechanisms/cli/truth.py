@@ -1,5 +1,125 @@
 """`eliminant workspace`, `dataset` and `score`."""
 
+import functools
+import json
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from mechanisms.cli.common import FILE, JSON, read_problem
+
+_COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw", "phi")
+_PLOT = click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw it (PNG, PDF, SVG).")
+_PROGRESS = click.option("--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="On, in a terminal.")
+
+
+def _values(text: str | None) -> Any:
+    """One value, or a list if they are separated by commas or a colon."""
+    parts = re.split(r"\s*[,:;]\s*", text.strip("[] ")) if text is not None else [None]
+    return parts if len(parts) > 1 else parts[0]
+
+
+def _pose_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Limits in place of the file's, and a value or a range for each coordinate."""
+
+    @click.option("--stroke", metavar="MIN,MAX", help="For all inputs, in place of the file's.")
+    @click.option("--cone", metavar="ANGLE", help="In place of the file's, such as 45*deg.")
+    @functools.wraps(command)
+    def with_options(stroke: str | None, cone: str | None, **options: Any) -> None:
+        given = {name: text for name in _COORDINATES if (text := options.pop(name)) is not None}
+        ranges = {name: _values(text) for name, text in given.items()}
+        command(stroke=_values(stroke), cone=_values(cone), ranges=ranges, **options)
+
+    for name in reversed(_COORDINATES):
+        hint = "Of a planar mechanism." if name == "phi" else "Such as -10*deg,10*deg." if name == "roll" else None
+        with_options = click.option(f"--{name}", metavar="VALUE|MIN,MAX", help=hint)(with_options)
+    return with_options
+
+
+def _check_picture(path: Path | None) -> None:
+    """Before the work, so that none is wasted."""
+    if path is None:
+        return
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise click.BadParameter("the name must end in .png, .pdf or .svg", param_hint="--plot")
+    if not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}", param_hint="--plot")
+
+
+def _report(result: Any, as_json: bool, plot: Path | None) -> None:
+    click.echo(json.dumps(result.as_json()) if as_json else repr(result))
+    if plot:
+        import algebra
+
+        with algebra.atomically(plot) as temporary:
+            result.plot().savefig(temporary, format=plot.suffix[1:].lower(), dpi=150)
+
+
+@click.command()
+@FILE
+@JSON
+@click.option("--euler", "--orientation", "euler", help="A fixed roll,pitch,yaw, such as 0,5*deg,10*deg.")
+@_pose_options
+@click.option("--reach", type=click.Choice(["all", "any"]), default="all", help="Of the orientations in a range.")
+@click.option("--steps", type=int, help="Values tried in each range.")
+@click.option("--axes", help="Two or three coordinates, such as x,y,z; slices are cut along the third.")
+@click.option("--resolution", type=int, help="Slices, and grid lines in each; by default until the volume settles.")
+@click.option("--timeout", type=float, help="Stop after this many seconds.")
+@_PLOT
+@_PROGRESS
+def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ranges: Any, **options: Any) -> None:
+    """The poses that the limits allow: boundary, volume and picture."""
+    from mechanisms.workspace import workspace_of
+
+    _check_picture(plot)
+    _report(workspace_of(read_problem(file, {}), _values(euler), **options, **ranges), as_json, plot)
+
+
+@click.command()
+@FILE
+@click.option("--samples", type=int, required=True, help="Rows of inputs.")
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="A new folder, or one to resume.")
+@click.option("--sampling", help="inputs (the default), poses, singular or path.")
+@click.option("--path", type=click.Path(dir_okay=False), help="A CSV file of waypoints.")
+@_pose_options
+@click.option("--shard-rows", type=int, help="Samples in each file.")
+@click.option("--workers", type=int, help="Local processes; by default one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@_PROGRESS
+def dataset(file: str, ranges: Any, **options: Any) -> None:
+    """Sample inputs and store all their real modes, as Parquet. Run it again to resume."""
+    from mechanisms.truth.datasets import make_dataset
+
+    made = make_dataset(read_problem(file, {}), region=ranges, **options)
+    click.echo(f"{made.path}: {made}")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--solver", required=True, metavar="NAME", help="A baseline, or a CSV or Parquet file of predictions.")
+@JSON
+@click.option("--tolerance", default="1e-4", show_default=True, help="In radians, and in platform sizes.")
+@click.option("--samples", type=int, help="Grade only the first so many.")
+@click.option("--seed", type=int, default=0, show_default=True, help="For the baselines.")
+@_PLOT
+@_PROGRESS
+def score(folder: Path, solver: str, as_json: bool, plot: Path | None, **options: Any) -> None:
+    """Grade a solver against a dataset.
+
+    The baselines are newton, chaos-newton, differential-evolution, particle-swarm, genetic, neural-network and
+    line-search.
+    """
+    from mechanisms.truth import scoring
+
+    _check_picture(plot)
+    _report(scoring.score(solver, folder, **options), as_json, plot)
+
+
+COMMANDS: list[click.Command] = [workspace, dataset, score]

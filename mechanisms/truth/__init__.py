@@ -1,0 +1,1 @@
+"""Ground truth for numeric solvers: datasets of certified modes, and a grader."""
