@@ -1,9 +1,11 @@
 """Reduced Gröbner bases with exact coefficients."""
 
+from collections.abc import Sequence
+
 import flint
 import numpy as np
 
-from algebra.bases.f4 import Monomial
+from algebra.bases.f4 import F4, Monomial
 from algebra.bases.monomials import Order
 from algebra.bases.table import Table
 from algebra.errors import CheckFailed
@@ -19,11 +21,20 @@ def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> 
 
     Only the polynomials free of the first `eliminated` variables are lifted.
     """
+    run = confirmed_run(table, job, order)
+    rules = run.rewriting_rules([lead for lead in run.leading_monomials if not any(lead[:eliminated])])
+    return exact_rules(table, run, rules, job) if rules else []
+
+
+def confirmed_run(table: Table, job: Job, order: Order | None = None) -> F4:
     run = table.full_run(job, order)
-    leads = run.leading_monomials
-    if table.full_run(job, order).leading_monomials != leads:
+    if table.full_run(job, order).leading_monomials != run.leading_monomials:
         raise CheckFailed("two primes disagree on the Gröbner basis")
-    rules = run.rewriting_rules([lead for lead in leads if not any(lead[:eliminated])])
+    return run
+
+
+def exact_rules(table: Table, run: F4, rules: Sequence[int], job: Job) -> list[Terms]:
+    """These polynomials of a run, with exact coefficients. Only the operations that lead to them are repeated."""
     supports = [run.support(rule) for rule in rules]
     trace = run.trace(rules)
 

@@ -1,5 +1,78 @@
 """`eliminant derive`."""
 
+import json
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from mechanisms.cli.common import FILE, JSON, read_problem, solving_options
+
+_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@FILE
+@JSON
+@click.option("--inputs", help="Numbers or names, such as l1,l2,0.4; or 'symbolic'. By default the file's.")
+@click.option("--set", "entries", multiple=True, metavar="KEY=NAME", help="A dimension: base[2][1]=a, base.radius=R.")
+@click.option("--unknown", help="The one that stays, such as z or tan(beta1/2).")
+@click.option("--parameters", default="", help="For a plain system: the names that stay as symbols.")
+@click.option("--method", help="sylvester, dixon or hybrid; by default whichever suits.")
+@click.option("--discriminant", is_flag=True, help="Also compute the discriminant, which can be huge.")
+@click.option("--full", is_flag=True, help="Print every term of every polynomial.")
+@click.option("--latex", type=_OUTPUT, help="Also write the derivation as a LaTeX document.")
+@click.option("--numpy", type=_OUTPUT, help="Also write the coefficients as a Python module.")
+@solving_options
+def derive(
+    file: str, as_json: bool, discriminant: bool, full: bool, latex: Path | None, numpy: Path | None, **options: Any
+) -> None:
+    """The polynomial, step by step, with any dimensions or inputs left as symbols."""
+    import algebra
+
+    for option, path in ("--latex", latex), ("--numpy", numpy):
+        if path and not path.parent.is_dir():
+            raise algebra.InputError(option, f"there is no folder {path.parent}")
+        if path and path.exists() and Path(file).exists() and path.samefile(file):
+            raise algebra.InputError(option, "this would overwrite the input file")
+    request = {key: options.pop(key) for key in ("inputs", "entries", "unknown", "parameters", "method")}
+    try:
+        derivation = _derivation(read_problem(file, options), options, **request)
+    except algebra.InfinitelyManySolutions as infinite:
+        click.echo(json.dumps(infinite.as_json()) if as_json else str(infinite))
+        return
+    if discriminant:
+        derivation.discriminant(**options)
+    click.echo(
+        json.dumps(derivation.as_json()) if as_json else derivation.report(None) if full else derivation.report()
+    )
+    for path, write in (latex, lambda: derivation.to_latex(standalone=True)), (numpy, derivation.numpy_source):
+        if path:
+            with algebra.atomically(path) as temporary:
+                temporary.write_text(write(), encoding="utf-8")
+
+
+def _derivation(
+    problem: Any,
+    options: dict[str, Any],
+    inputs: str | None,
+    entries: tuple[str, ...],
+    unknown: str | None,
+    parameters: str,
+    method: str | None,
+) -> Any:
+    import algebra
+
+    if isinstance(problem, algebra.System):
+        if inputs or entries:
+            raise algebra.InputError("--inputs and --set", "they are for mechanisms; a plain system takes --parameters")
+        return algebra.derive(problem, unknown, parameters or (), method, **options)
+    if parameters:
+        raise algebra.InputError("--parameters", "it is for plain systems; a mechanism takes --inputs and --set")
+    if malformed := [entry for entry in entries if "=" not in entry]:
+        raise algebra.InputError("--set", f"expected KEY=NAME, found {malformed[0][:40]!r}")
+    dimensions = {key.strip(): value for key, _, value in (entry.partition("=") for entry in entries)}
+    return problem.derive(inputs, unknown, dimensions=dimensions, method=method, **options)
+
+
+COMMANDS: list[click.Command] = [derive]

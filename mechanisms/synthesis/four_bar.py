@@ -22,7 +22,7 @@ class FourBar:
     """`dyads` are the numbers of its two real dyads. `drives` has an entry for driving each of them."""
 
     def __init__(self, dyads: tuple[int, ...], poses: Sequence[Pose], *pair: Any) -> None:
-        self.dyads = dyads
+        self.dyads, self.poses = dyads, poses
         self.fixed_pivots = np.array([dyad.fixed for dyad in pair])
         self.moving_pivots = np.array(
             [[pose.rotation @ dyad.moving + pose.position for dyad in pair] for pose in poses]
@@ -73,6 +73,26 @@ class FourBar:
         else:
             paths = [way * (angles % math.tau if passes_outwards else angles) for way in (1, -1)]
         return Drive(True, any(bool((np.diff(path) > 0).all()) for path in paths))
+
+    def coupler_curve(self, points: int = 1440) -> list[np.ndarray]:
+        """Where the body's origin goes as the first link turns: for each elbow, rows of x and y, NaN out of reach."""
+        pivot, far_pivot = self.fixed_pivots @ (1, 1j)
+        first, second = self.moving_pivots[0] @ (1, 1j)
+        _, crank, coupler, rocker = self.lengths.values()
+        elbows = pivot + crank * np.exp(1j * np.linspace(0, math.tau, points))
+        with np.errstate(all="ignore"):
+            offset = (self.poses[0].position[:2] @ (1, 1j) - first) / (second - first)
+            gaps = np.abs(far_pivot - elbows)
+            along = (coupler**2 - rocker**2 + gaps**2) / (2 * gaps)
+            across = np.sqrt(coupler**2 - along**2)
+            curves = [elbows + offset * (along + side * across) * (far_pivot - elbows) / gaps for side in (1j, -1j)]
+        return [np.column_stack([curve.real, curve.imag]) for curve in curves]
+
+    def plot(self, ax: Any = None) -> Any:
+        """A matplotlib figure of the linkage in each of its poses."""
+        from mechanisms.plots import four_bar
+
+        return four_bar(self, ax)
 
     def as_json(self) -> dict[str, Any]:
         verdicts = {"on_one_branch": self.on_one_branch, "in_order": self.in_order}
