@@ -5,7 +5,7 @@ import functools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import flint
 import sympy
@@ -13,7 +13,7 @@ import sympy
 from algebra.fields.constants import plain, rational, sympy_rational
 from algebra.fields.number_field import NumberField, field_of
 
-Polynomial = flint.fmpq_mpoly
+Polynomial: TypeAlias = flint.fmpq_mpoly
 
 
 def ring(variables: int) -> flint.fmpq_mpoly_ctx:

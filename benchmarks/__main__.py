@@ -1,6 +1,5 @@
 """The benchmarks' command. Every time is for one thread and default settings, with the kernels loaded."""
 
-import dataclasses
 import random
 import resource
 import secrets
@@ -12,8 +11,11 @@ import click
 import algebra
 import mechanisms
 from benchmarks import problems
+from benchmarks.bulk import agreement, bulk
 from benchmarks.comparison import Row, compare, mean_row, show
 from benchmarks.differential import differential
+from benchmarks.fuzzing import fuzz
+from benchmarks.interfaces import interfaces
 from mechanisms.examples_folder import examples as example_files
 
 
@@ -51,18 +53,9 @@ def stewart(generator: random.Random, count: int, decimals: list[int]) -> None:
         for cold in True, False:
             name = f"Stewart, {places} decimals, {'no trace known' if cold else 'shape known'}"
             instances = [problems.random_stewart(generator, places) for _ in range(count)]
-            rows.append(mean_row(name, [compare(name, partial(_seven_quadrics, i, cold)) for i in instances]))
+            rows.append(mean_row(name, [compare(name, partial(_solve, i, cold)) for i in instances]))
     show(rows)
     click.echo(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
-
-
-def _seven_quadrics(description: dict[str, Any], cold: bool) -> algebra.Solutions:
-    """A general platform has no parasitic solution, so msolve is spared the work of removing them."""
-    return _without_nonzero(_solve(description, cold))
-
-
-def _without_nonzero(result: algebra.Solutions) -> algebra.Solutions:
-    return dataclasses.replace(result, system=dataclasses.replace(result.system, nonzero=()))
 
 
 @main.command()
@@ -72,7 +65,7 @@ def examples(names: list[str]) -> None:
     rows: list[Row] = []
     for name, path in example_files().items():
         if path.suffix == ".toml" and (not names or name in names):
-            rows.append(compare(name, lambda path=path: mechanisms.load(path).solve(workers=1), repeats=2))  # type: ignore[misc]
+            rows.append(compare(name, lambda path=path: mechanisms.load(path).solve(workers=1), repeats=3, timeout=30))  # type: ignore[misc]
     show(rows)
 
 
@@ -90,7 +83,8 @@ def standard(generator: random.Random, names: list[str]) -> None:
     show(rows)
 
 
-main.add_command(differential)
+for command in bulk, agreement, interfaces, differential, fuzz:
+    main.add_command(command)
 
 if __name__ == "__main__":
     main()

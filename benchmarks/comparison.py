@@ -3,9 +3,10 @@
 import dataclasses
 import math
 import statistics
+import subprocess
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
@@ -23,13 +24,13 @@ class Row(NamedTuple):
     theirs: float
 
 
-def timed(solve: Callable[[], algebra.Solutions]) -> tuple[float, algebra.Solutions]:
+def timed(solve: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = solve()
     return time.perf_counter() - start, result
 
 
-def disagreement(system: algebra.System, text: str, timeout: float = 600) -> str:
+def disagreement(system: algebra.System, text: str, timeout: float = 600, ours: algebra.Solutions | None = None) -> str:
     """Compares the counts and the real solutions, in the unknowns of the exported `text`. Empty if they agree."""
     theirs = msolve.answer(text, timeout)
     names = text.partition("\n")[0].split(",")[len(system.nonzero) :]
@@ -37,7 +38,8 @@ def disagreement(system: algebra.System, text: str, timeout: float = 600) -> str
         name: Ratio(x, system.ring.constant(1)) for name, x in zip(names, system.ring.gens()[: len(system.unknowns)])
     }
     try:
-        ours = algebra.solve(dataclasses.replace(system, outputs=outputs, shown=tuple(outputs)), real_only=True)
+        if ours is None or ours.unknowns != tuple(outputs):
+            ours = algebra.solve(dataclasses.replace(system, outputs=outputs, shown=tuple(outputs)), real_only=True)
     except algebra.InfinitelyManySolutions:
         return "" if theirs.dimension == 1 else "only we find infinitely many solutions"
     real, field = theirs.real, system.field
@@ -56,12 +58,26 @@ def disagreement(system: algebra.System, text: str, timeout: float = 600) -> str
     return ""
 
 
+def best_for_msolve(result: algebra.Solutions) -> algebra.System:
+    """The system that we solved. Unless it has parasitic solutions, msolve is spared the work of removing them."""
+    bare = dataclasses.replace(result.system, nonzero=(), outputs={}, shown=())
+    if not result.system.nonzero or algebra.dimension(bare.with_equations(math.prod(result.system.nonzero))) >= 0:
+        return result.system
+    return bare
+
+
 def compare(name: str, solve: Callable[[], algebra.Solutions], repeats: int = 1, timeout: float = 600) -> Row:
     """Times `solve`, then msolve on the equations that it solved. Each gets its best of `repeats`."""
     ours, result = min((timed(solve) for _ in range(repeats)), key=lambda run: run[0])
-    text = algebra.export(result.system, "msolve", conjugates=True)
-    theirs = min(msolve.seconds(text, timeout) for _ in range(repeats))
-    if fault := disagreement(result.system, text, 2 * timeout):
+    system = best_for_msolve(result)
+    text = algebra.export(system, "msolve", conjugates=True)
+    try:
+        theirs = msolve.seconds(text, timeout)
+        theirs = min([theirs, *(msolve.seconds(text, timeout) for _ in range((repeats - 1) * (theirs < 1)))])
+    except subprocess.TimeoutExpired:
+        return Row(name, f"{result.summary()}; msolve was stopped", ours, timeout)
+    plain = tuple(result.system.outputs) == tuple(map(str, system.unknowns))
+    if fault := disagreement(system, text, 2 * timeout, result if plain else None):
         raise click.ClickException(f"{name}: {fault}")
     return Row(name, result.summary(), ours, theirs)
 
@@ -81,4 +97,4 @@ def show(rows: Sequence[Row]) -> None:
 
 
 def _milliseconds(seconds: float) -> str:
-    return f"{1000 * seconds:.{max(0, -1 - math.floor(math.log10(seconds * 10)))}f}"
+    return f"{1000 * seconds:.{max(0, -2 - math.floor(math.log10(seconds)))}f}"

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -66,6 +67,7 @@ def _fraction(text: str) -> Fraction:
 
 def answer(text: str, timeout: float = 600) -> PeerAnswer:
     """A second, untimed run, which also prints the parametrisation and so the counts."""
+    sys.set_int_max_str_digits(0)  # msolve's intervals have very long ends
     data = _parsed(_run(text, "-P", "1", timeout=timeout)[1])
     if data[0] != "0":
         return PeerAnswer(int(data[0]), 0, 0, [])

@@ -6,6 +6,8 @@ import random
 from decimal import Decimal
 from typing import Any
 
+import algebra
+
 
 def random_stewart(generator: random.Random, decimals: int) -> dict[str, Any]:
     """A general platform, with the legs of a random pose rounded to the same decimals."""
@@ -46,3 +48,39 @@ def eco(n: int) -> list[str]:
 def dense_quadrics(generator: random.Random, n: int) -> list[str]:
     monomials = list(itertools.combinations_with_replacement(["1", *(f"x{i}" for i in range(n))], 2))
     return [" + ".join(f"{generator.randint(-99, 99)}*{a}*{b}" for a, b in monomials) for _ in range(n)]
+
+
+def random_hexapod(generator: random.Random, decimals: int | None) -> dict[str, Any]:
+    """Semi-symmetric hexagons, with their coordinates rounded or, without `decimals`, exact through sqrt(3)."""
+
+    def hexagon(size: float, first_sixth: int) -> list[list[Any]]:
+        x, y = (Decimal(f"{size * generator.uniform(*span):.3f}") for span in ((0.9, 1.1), (0.1, 0.4)))
+        turns = [(first_sixth + 2 * k, side * y) for k in range(3) for side in (-1, 1)]
+        texts = [
+            [f"{x}*cos({k}*pi/3) - ({side})*sin({k}*pi/3)", f"{x}*sin({k}*pi/3) + ({side})*cos({k}*pi/3)"]
+            for k, side in turns[-first_sixth:] + turns[:-first_sixth]
+        ]
+        return texts if decimals is None else [[round(float(algebra.exact(t)), decimals) for t in p] for p in texts]
+
+    inputs = [round(generator.uniform(2, 2.2), 4) for _ in range(6)]
+    return {"kind": "stewart", "base": hexagon(2, 0), "platform": hexagon(1, 1), "inputs": inputs}
+
+
+def _triangle(generator: random.Random, radius: float, size: int) -> list[list[float]]:
+    corners = [(radius * math.cos(k * math.tau / 3), radius * math.sin(k * math.tau / 3), 0) for k in range(3)]
+    return [[round(x + radius * generator.uniform(-0.2, 0.2), 4) for x in corner[:size]] for corner in corners]
+
+
+def random_rps(generator: random.Random) -> dict[str, Any]:
+    axes = [[-y, x, z] for x, y, z in _triangle(generator, 1, 3)]
+    base, platform = _triangle(generator, 2, 3), _triangle(generator, 1, 3)
+    return {"kind": "3-rps", "base": base, "axes": axes, "platform": platform, "inputs": [2.5] * 3}
+
+
+def random_rpr(generator: random.Random) -> dict[str, Any]:
+    return {
+        "kind": "3-rpr",
+        "base": _triangle(generator, 2, 2),
+        "platform": _triangle(generator, 1, 2),
+        "inputs": [2] * 3,
+    }

@@ -43,7 +43,7 @@ def from_text(text: str, name: str) -> Any:
     if len(text) > _FILE_CHARACTERS:
         raise algebra.InputTooLarge(name, f"a mechanism file has at most {_FILE_CHARACTERS} characters")
     try:
-        table = tomllib.loads(text, parse_float=decimal.Decimal)
+        table = tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "), parse_float=decimal.Decimal)
     except RecursionError:
         raise algebra.InputTooLarge(name, "the brackets nest too deep") from None
     except (ValueError, ArithmeticError) as error:

@@ -1,5 +1,6 @@
 """Assembly modes: solutions that are poses."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -147,7 +148,9 @@ class Modes(Answer):
     @classmethod
     def of(cls, solutions: algebra.Solutions, mechanism: "Mechanism", inputs: tuple[sympy.Expr, ...]) -> Self:
         modes = tuple(Mode(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in solutions)
-        return cls(**fields_of(solutions) | {"listed": modes}, mechanism=mechanism, request={}, inputs=inputs)
+        return cls(
+            **fields_of(dataclasses.replace(solutions, listed=modes)), mechanism=mechanism, request={}, inputs=inputs
+        )
 
     def nearest(self, pose: Any) -> Mode:
         """The real mode nearest to a pose or to another mode."""

@@ -24,13 +24,26 @@ class Described:
 
     def __new__(cls, *positional: Any, **keywords: Any) -> Self:
         described = super().__new__(cls)
-        described._given = positional, keywords
+        described._given = _snapshot(positional), _snapshot(keywords)
         return described
+
+    def given(self) -> dict[str, Any]:
+        """The arguments by name."""
+        names = inspect.signature(type(self).__init__).parameters
+        return dict(zip(list(names)[1:], self._given[0])) | self._given[1]
 
     def description(self) -> dict[str, Any]:
         """Plain data, with the keys of a mechanism file."""
-        names = inspect.signature(type(self).__init__).parameters
-        return plain_data(dict(zip(list(names)[1:], self._given[0])) | self._given[1])
+        return plain_data(self.given())
+
+
+def _snapshot(value: Any) -> Any:
+    """A copy of the lists, tables and arrays, which the caller may go on changing."""
+    if isinstance(value, Mapping):
+        return {key: _snapshot(entry) for key, entry in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_snapshot, value))
+    return value.copy() if hasattr(value, "shape") and hasattr(value, "copy") else value
 
 
 def plain_data(value: Any) -> Any:
@@ -60,7 +73,7 @@ class Problem(Described):
 
     def changed(self, **keys: Any) -> Self:
         """The same problem with other values for some keys."""
-        return arguments.build(type(self), self.description() | keys, "")
+        return arguments.build(type(self), self.given() | keys, "")
 
     def derive(self, *positional: Any, **options: Any) -> "algebra.Derivation":
         """The polynomial, step by step, with any dimensions or inputs left as symbols."""

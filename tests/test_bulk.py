@@ -219,6 +219,7 @@ def test_rows_from_a_csv_file(tmp_path, text):
     ("text", "message"),
     [
         ("a,b,c\n5,7,3\n\n5,x,3\n", "line 4, column 2: expected a number"),
+        ("5,7,3\n#DIV/0!,7,3\n", "line 2, column 1"),
         ("5,x,3\n5,7,3\n", "line 1, column 2"),
         ("5,7,3\n5,7\n", "line 2: expected 3 cells"),
         ("5,7,3\n5,-7,3\n", "line 2, column 2: a length cannot be negative"),

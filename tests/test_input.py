@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import sympy
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import counts
 
 import algebra
-from mechanisms import files
+from benchmarks.fuzzing import damaged_files, read
+from mechanisms.problem import Problem
 
 
 @pytest.mark.parametrize(
@@ -204,29 +204,8 @@ def test_export_does_not_smuggle_in_conjugates():
     assert float(algebra.solve(algebra.parse_system(algebra.export(system, "phcpack")))[0]["x"]) == 3**0.5
 
 
-TOKENS = [*"xyI0129.e+-*/^()=,;#\n :²°_", "sqrt(", "sin(", "tan(", "log(", "pi", "deg", "unknowns:", "nonzero:", "**"]
-VALUES = ["1", "-1", "0", "2.5", "nan", "true", '"x"', '"sqrt(2)"', '"I"', "[]", "{}", "{radius = 1}", "1979-05-27"]
-values = st.recursive(st.sampled_from(VALUES), lambda v: st.lists(v, max_size=6).map(lambda e: f"[{', '.join(e)}]"))
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from(TOKENS), max_size=14).map("".join) | st.text(max_size=12))
-def test_any_text_gives_a_system_or_our_own_error(text):
+@settings(max_examples=600)
+@given(damaged_files())
+def test_a_damaged_file_is_read_or_gets_our_own_error(text):
     with contextlib.suppress(algebra.InputError):
-        assert algebra.parse_system(text).unknowns
-
-
-@settings(max_examples=300)
-@given(st.data())
-def test_any_change_to_an_example_gives_a_mechanism_or_our_own_error(data):
-    import re
-
-    from mechanisms.examples_folder import examples
-
-    path = data.draw(st.sampled_from([p for p in examples().values() if p.suffix == ".toml"]))
-    text = path.read_text("utf-8")
-    start, end = data.draw(
-        st.sampled_from([m.span() for m in re.finditer(r'(?<== )(\[[^][]*\]|"[^"]*"|[\w.]+)|(?<=[ \[])-?[\d.]+', text)])
-    )
-    with contextlib.suppress(algebra.InputError):
-        assert files.from_text(text[:start] + data.draw(values) + text[end:], "file").kind
+        assert isinstance(read(text), algebra.System | Problem)

@@ -195,3 +195,23 @@ def test_threads_with_different_precisions_do_not_disturb_each_other():
     with mpmath.workdps(450):
         for digits, solution in zip(wanted, solutions):
             assert abs(solution["x"] - mpmath.root(digits, 5)) < mpmath.mpf(10) ** -digits
+
+
+@pytest.mark.parametrize(
+    ("equations", "expected"),
+    # Large enough for several Krylov sequences: separated by an unknown, by a linear form, and with double roots.
+    [
+        (problems.katsura(7), [0, 128, 128, 44]),
+        (problems.cyclic(6), [0, 156, 156, 24]),
+        ([f"x{k}^2 - {k + 1}" for k in range(7)], [0, 128, 128, 128]),
+        ([f"x{k}^2 - {k}*x{k}" for k in range(7)], [0, 128, 64, 64]),
+    ],
+)
+def test_larger_systems(equations, expected):
+    assert counts(algebra.solve(equations, real_only=True)) == expected
+
+
+def test_a_system_on_which_msolve_loses_solutions():
+    # msolve 0.10.1 finds 11 distinct and 3 real ones. These counts are Singular's.
+    equations = ["x*y + 8*x*z^2 + 3*z", "7*x^4 - 3*x + 7*y", "3*x^2*y*z - 7*x*z"]
+    assert counts(algebra.solve(equations)) == [0, 16, 14, 4]

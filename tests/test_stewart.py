@@ -27,7 +27,7 @@ def test_counts_and_poses_agree_with_msolve(name):
 
 
 def test_a_self_motion_is_reported_and_found_real():
-    with pytest.raises(algebra.InfinitelyManySolutions, match="self-motion.*really moves") as raised:
+    with pytest.raises(algebra.InfinitelyManySolutions, match=r"self-motion.*really moves") as raised:
         case("stewart-self-motion").forward(seed=0)
     assert raised.value.dimension == 2
 

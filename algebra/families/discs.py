@@ -164,7 +164,8 @@ def enclose(program: Program, points: np.ndarray, parameters: np.ndarray, parame
     flat = monomials.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
     _enclose_all(program, UNIT[kind], variables, np.ascontiguousarray(parameter_radii), results, *flat, scratch)
     # Every comparison with NaN is False, so a NaN proves nothing.
-    return Discs(((results[0] < results[1]) & (results[1] < np.inf)).all(axis=1), *results)
+    proved: Any = ((results[0] < results[1]) & (results[1] < np.inf)).all(axis=1)
+    return Discs(proved, *results)
 
 
 @kernel

@@ -149,8 +149,8 @@ class Family:
             )
             start = np.zeros_like(origin)
             start[:, 0] = np.column_stack([z.real, z.imag])
-            ends = (np.repeat(end[None], degree, axis=0) for end in (start, origin))
-            moved = follow(numerics.program, self.circular, points, *ends, caution=0.01, patience=5000)
+            targets, origins = (np.repeat(end[None], degree, axis=0) for end in (start, origin))
+            moved = follow(numerics.program, self.circular, points, targets, origins, caution=0.01, patience=5000)
             if not np.isfinite(moved).all() or _collisions(moved[None], 1e-24 * np.ones((1, *moved.shape[:2]))).any():
                 raise CheckFailed("a solution was lost on the way to the start")
             self._starts.append((start, moved))

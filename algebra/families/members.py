@@ -65,7 +65,7 @@ def showing_unknowns(system: System) -> System:
     return dataclasses.replace(system, outputs={**system.outputs, **unknowns})
 
 
-def long_point(solution: Solution, scales: Sequence[float]) -> np.ndarray:
+def long_point(solution: Solution, scales: np.ndarray) -> np.ndarray:
     """Such a solution's unknowns over their scales, as double-doubles."""
     with precision(192):
         balls = [solution.balls[str(v)] / scale for v, scale in enumerate(scales)]

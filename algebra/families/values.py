@@ -62,7 +62,7 @@ def _read_decimals(text: Any, offsets: Any, mantissas: Any, exponents: Any) -> N
         mantissa, exponent, power, sign, power_sign = 0, 0, 0, 1, 1
         in_fraction = in_power = False
         for position in range(offsets[k], offsets[k + 1]):
-            digit = np.int64(text[position]) - _ZERO
+            digit = text[position] - _ZERO
             if 0 <= digit <= 9 and in_power:
                 power = 10 * power + digit
             elif 0 <= digit <= 9:

@@ -1,9 +1,10 @@
 """The coefficient field of a problem."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import flint
 import sympy
@@ -42,7 +43,7 @@ class NumberField:
         minimal = sympy.Poly([int(c) for c in self.minimal_polynomial.coeffs()[::-1]], sympy.Dummy())
         return sympy.QQ.algebraic_field((minimal, plain(self.theta)))
 
-    def sympy_polynomial(self, terms: dict[tuple[int, ...], list[flint.fmpq]], symbols: list) -> sympy.Poly:
+    def sympy_polynomial(self, terms: Mapping[Any, list[flint.fmpq]], symbols: list) -> sympy.Poly:
         """From each monomial's coordinates in the basis 1, theta, ... Over QQ where that suffices."""
         if not any(any(coordinates[1:]) for coordinates in terms.values()):
             coefficients = {m: sympy.QQ(c[0].numerator, c[0].denominator) for m, c in terms.items()}

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from algebra import limits
 from algebra.errors import InputError, InputTooLarge
-from algebra.input.syntax import NAME, Equation, Name, parse, walk
+from algebra.input.syntax import NAME, Equation, Name, parse
 from algebra.input.systems import build_system, declared, occurring
 from algebra.runtime.job import Job
 from algebra.system import System
@@ -134,11 +134,8 @@ def _plain(text: str, name: str, job: Job) -> System:
     if not equations:
         raise InputError(name, "there is no equation")
     first = equations[0].tree
-    if isinstance(first, Name) and len(first.name) > 3 and not declaration:
-        if not any(
-            first == node for equation in equations[1:] for node in walk(equation.tree) if isinstance(node, Name)
-        ):
-            raise InputError(equations[0].place, f"{first.name} looks like a title: start it with #, or write '= 0'")
+    if isinstance(first, Name) and len(first.name) > 3 and first.name not in (declaration or occurring(equations[1:])):
+        raise InputError(equations[0].place, f"{first.name} looks like a title: start it with #, or write '= 0'")
     return build_system(equations, declaration, job, nonzero)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import flint
 
@@ -55,7 +55,7 @@ class Constant:
     name: str
 
 
-Tree = flint.fmpq | Name | Constant | Sum | Product | Power | Call
+Tree: TypeAlias = flint.fmpq | Name | Constant | Sum | Product | Power | Call
 MINUS_ONE = flint.fmpq(-1)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import flint
@@ -45,7 +46,7 @@ def _strategy(work: int, primes: int) -> _Strategy:
         return _Strategy(6, 1.1, True)
     if work > 2_000 * primes:
         return _Strategy(3, 1.3, work > 1_000_000)
-    return _Strategy(1, 1.4, work > 1_000_000)
+    return _Strategy(2 if primes < 2_000 else 1, 1.4, work > 1_000_000)
 
 
 def lift(
@@ -67,7 +68,7 @@ def lift(
     residues = np.empty((bounds[-1], 0), dtype=np.int32)
     lifted: dict[int, Lifted] = {}
     expected = expected_bits // (PRIME_BITS - 1) + 1
-    wanted = expected + expected // _strategy(work * degree, expected).probes + 4
+    wanted = expected + expected // _strategy(work * degree, expected).probes + 6
     while len(lifted) < len(sizes):
         if wanted * bounds[-1] > limits.RESIDUES:
             raise LimitReached("the exact answer is too large to hold in memory")
@@ -103,7 +104,7 @@ def _images(
     used = len(primes) * degree
     values = np.hstack(list(apply(lambda block: image(block).astype(np.int32), blocks)))[:, :used]
     alive = np.concatenate([block.alive for block in blocks])[:used].reshape(-1, degree).all(axis=1)
-    lucky = list(itertools.compress(primes, alive))
+    lucky = list(itertools.compress(primes, np.asarray(alive)))
     values = values.reshape(len(values), len(primes), degree)[:, alive]
     if degree > 1 and lucky:
         inverses = np.array([_inverse_vandermonde(*prime) for prime in lucky], dtype=np.int64)
@@ -119,26 +120,41 @@ def _inverse_vandermonde(prime: int, roots: tuple[int, ...]) -> list[list[int]]:
 
 
 def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, job: Job) -> Lifted | None:
-    """Find the common denominator from a few numbers, then multiply the rest by it."""
-    denominator = flint.fmpz(1)
-    unexplained = np.arange(len(residues))
-    while len(unexplained):
-        # The first guess can lack a factor, which the numbers that it leaves large then supply.
-        chosen = job.random.sample(range(len(unexplained)), min(probes, len(unexplained)))
-        sample = remainderer.numbers(remainderer.weights(residues[unexplained[chosen]], denominator))
-        factor = common_denominator(sample, remainderer.modulus, job)
-        if factor is None:
+    """Find the common denominator from a few random sums of the numbers, then multiply them all by it."""
+    mixer = np.frombuffer(job.random.randbytes(min(probes, len(residues)) * len(residues)), dtype=np.uint8)
+    sums = np.einsum("rn,nk->rk", mixer.reshape(-1, len(residues)).astype(np.int64) + 1, residues) % remainderer.primes
+    sample = remainderer.numbers(remainderer.weights(sums, flint.fmpz(1)))
+    denominator = common_denominator(sample, remainderer.modulus, job)
+    if denominator is None:
+        return None
+    # A sum is about as long as the longest number, and the primes beyond that length are not needed again.
+    half = remainderer.modulus // 2
+    length = max(((value * denominator + half) % remainderer.modulus - half).bit_length() for value in sample)
+    count = int(np.searchsorted(np.cumsum(np.log2(remainderer.primes)), length + 2 * MARGIN_BITS)) + 1
+    if count < 0.8 * len(remainderer.primes):
+        remainderer, residues = Remainderer(remainderer.primes[:count].tolist(), job), residues[:, :count]
+    while True:
+        weights = remainderer.weights(residues, denominator)
+        large = np.flatnonzero(remainderer.relative_sizes(weights) > 2.0**-30)
+        if not len(large):
+            break
+        # By chance a sum can lose a small factor of the denominator.
+        value = remainderer.numbers(weights[large[:1]])[0]
+        factor = _small_denominator(value, remainderer.modulus)
+        if factor is None or denominator > remainderer.modulus**2:
             return None
         denominator *= factor
-        if denominator > remainderer.modulus:
-            return None
-        weights = remainderer.weights(residues, denominator)
-        unexplained = np.flatnonzero(remainderer.relative_sizes(weights) > 2.0**-30)
     numerators = remainderer.numbers(weights)
-    longest = max((value.bit_length() for value in numerators), default=0)
-    if longest + MARGIN_BITS > remainderer.modulus.bit_length():
+    if max(value.bit_length() for value in numerators) + MARGIN_BITS > remainderer.modulus.bit_length():
         return None
     return Lifted(numerators, denominator)
+
+
+def _small_denominator(value: flint.fmpz, modulus: flint.fmpz) -> int | None:
+    """If value = n / d for a small d, then value / modulus is very near a fraction with denominator d."""
+    share = Fraction(int((value << 128) // modulus), 1 << 128)
+    nearest = share.limit_denominator(1 << 16)
+    return nearest.denominator if abs(share - nearest) < 2.0**-MARGIN_BITS else None
 
 
 def common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) -> flint.fmpz | None:

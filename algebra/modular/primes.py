@@ -5,6 +5,7 @@ roots maps the field to the prime field, and takes one lane.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from algebra.modular.lanes import ALL_LANES, PRIME_BITS, WIDTH
 from algebra.runtime.job import Job
 
 LEARNING_BITS = 31
+_SMALL_PRIMES = 3 * 5 * 7 * 11 * 13 * 17 * 19 * 23
 
 
 class SplitPrime(NamedTuple):
@@ -29,13 +31,15 @@ def split_primes(minimal_polynomial: flint.fmpz_poly, bits: int, job: Job) -> It
     start = job.random.randrange(low, high, 2)
     degree = minimal_polynomial.degree()
     for candidate in itertools.chain(range(start, high, 2), range(low, start, 2)):
-        if candidate % 3 and candidate % 5 and candidate % 7 and flint.fmpz(candidate).is_prime():
+        if math.gcd(candidate, _SMALL_PRIMES) == 1 and flint.fmpz(candidate).is_prime():
             if degree == 1:
                 yield SplitPrime(candidate, (0,))
                 continue
             job.checkpoint()
-            roots = flint.nmod_poly(minimal_polynomial, candidate).roots()
-            if len(roots) == degree:
+            reduced, x = flint.nmod_poly(minimal_polynomial, candidate), flint.nmod_poly([0, 1], candidate)
+            # It splits into distinct linear factors exactly if it divides x^p - x.
+            if x.pow_mod(candidate, reduced) == x:
+                roots = reduced.roots()
                 yield SplitPrime(candidate, tuple(int(root) for root, _ in roots))
     raise LimitReached("the exact answer has coefficients too large for the supply of primes")
 

@@ -29,7 +29,7 @@ def _weighted_sums(weights: Any, limbs: Any, columns: Any, sums: Any) -> None:
         for j in range(len(columns)):
             columns[j] = 0.0
         for k in range(len(limbs)):
-            weight = float(weights[n, k])
+            weight = np.float64(weights[n, k])
             for j in range(limbs.shape[1]):
                 columns[j] += weight * limbs[k, j]
         carry = 0
@@ -39,7 +39,18 @@ def _weighted_sums(weights: Any, limbs: Any, columns: Any, sums: Any) -> None:
             carry >>= 16
 
 
+@kernel
+def _scale(residues: Any, scales: Any, primes: Any, weights: Any) -> None:
+    """weights = residues * scales modulo the primes. The products are below 2^46, so all this is exact."""
+    for n in range(len(weights)):
+        for k in range(len(primes)):
+            product = residues[n, k] * scales[k]
+            weights[n, k] = product - np.floor(product / primes[k]) * primes[k]
+
+
 class _ProductTree:
+    product: flint.fmpz
+
     def __init__(self, primes: list[int]) -> None:
         self.primes = primes
         middle = len(primes) // 2
@@ -88,11 +99,13 @@ class Remainderer:
         scale = self._inverses
         if factor != 1:
             scale = scale * np.array(self._tree.remainders(factor, 1), dtype=np.int64) % self.primes
-        return residues * scale % self.primes
+        weights = np.empty((len(residues), len(scale)), dtype=np.float32)
+        _scale(np.ascontiguousarray(residues, dtype=np.int32), scale.astype(float), self.primes.astype(float), weights)
+        return weights
 
     def relative_sizes(self, weights: np.ndarray) -> np.ndarray:
         """|number| / M for the least representatives, up to rounding."""
-        sums = (weights / self.primes).sum(axis=1)
+        sums = np.einsum("nk,k->n", weights, 1 / self.primes)
         return np.abs(sums - np.rint(sums))
 
     def numbers(self, weights: np.ndarray) -> list[flint.fmpz]:

@@ -54,41 +54,52 @@ def _invert(values: Any, primes: Any) -> int:
 
 
 @kernel
-def _berlekamp_massey(sequence: Any, current: Any, previous: Any, dropped: int, primes: Any) -> tuple[int, int, int]:
-    """The shortest recurrence, and the one before it. Both arrays come in as 1, 0, 0, ...
+def _berlekamp_massey(
+    sequences: Any, current: Any, earlier: Any, scales: Any, history: Any, dropped: int, primes: Any
+) -> tuple[int, int]:
+    """The shortest recurrence that all sequences obey (Feng and Tzeng), as its degree and the dropped lanes.
 
-    All lanes take one path: where some discrepancy lengthens the recurrence, lanes with none are
-    dropped. Returns both degrees and the dropped lanes.
+    For each sequence, `earlier` holds the recurrence that it last lengthened, `scales` minus the inverse of
+    the discrepancy then, and `history` that recurrence's degree and the step. All lanes take one path: where
+    some discrepancy lengthens the recurrence, lanes with none are dropped.
     """
     modulus = modulus_of(primes)
-    degree, previous_degree, gap = 0, 0, 1
-    scale = spread(-1.0)
-    for n in range(len(sequence)):
-        discrepancy = dot(current, 0, sequence, n, -1, degree + 1, modulus)
-        zeros = zero_lanes(discrepancy) | dropped
-        if zeros != ALL_LANES:
-            factor = reduced(discrepancy * scale, modulus)
-            lengthens = 2 * degree <= n
+    degree = 0
+    for n in range(sequences.shape[1]):
+        for which in range(len(sequences)):
+            if n < degree:
+                break
+            discrepancy = dot(current, 0, sequences[which], n, -1, degree + 1, modulus)
+            zeros = zero_lanes(discrepancy) | dropped
+            if zeros == ALL_LANES:
+                continue
+            previous, gap = earlier[which], n - history[which, 1]
+            reach = history[which, 0] + gap
+            factor = reduced(discrepancy * load(scales, which), modulus)
             # Downwards, so that an entry of `previous` is read before it is overwritten.
-            for k in range(max(degree, previous_degree + gap), -1, -1):
+            for k in range(max(degree, reach), -1, -1):
                 old = load(current, k)
-                if gap <= k <= previous_degree + gap:
+                if gap <= k <= reach:
                     store(current, k, reduced(multiply_add(factor, load(previous, k - gap), old), modulus))
-                if lengthens:
+                if reach > degree:
                     store(previous, k, old)
-            if lengthens:
-                degree, previous_degree, gap, dropped = n + 1 - degree, degree, 0, zeros
-                scale = spread(0.0) - inverse(discrepancy, modulus)
-        gap += 1
-    return degree, previous_degree, dropped
+            if reach > degree:
+                history[which, 0], history[which, 1] = degree, n
+                degree, dropped = reach, zeros
+                store(scales, which, spread(0.0) - inverse(discrepancy, modulus))
+    return degree, dropped
 
 
-def shortest_recurrence(sequence: np.ndarray, block: Block) -> tuple[np.ndarray, np.ndarray]:
-    """The last two monic denominators of the continued fraction of the series."""
-    current, previous = np.zeros((2, len(sequence) + 2, WIDTH))
-    current[0] = previous[0] = 1
-    degree, before, block.dropped = _berlekamp_massey(sequence, current, previous, block.dropped, block.primes)
-    return current[: degree + 1], previous[: before + 1]
+def shortest_recurrence(sequences: np.ndarray, block: Block) -> tuple[np.ndarray, np.ndarray]:
+    """For one sequence or a stack of them. For one, the last two monic denominators of its continued fraction."""
+    sequences = sequences.reshape(-1, *sequences.shape[-2:])
+    count = len(sequences)
+    recurrences = np.zeros((count + 1, sequences.shape[1] + 2, WIDTH))
+    recurrences[:, 0] = 1
+    history = np.array([[0, -1]] * count)
+    arguments = recurrences[0], recurrences[1:], np.full((count, WIDTH), -1.0), history
+    degree, block.dropped = _berlekamp_massey(sequences, *arguments, block.dropped, block.primes)
+    return recurrences[0, : degree + 1], recurrences[1, : history[0, 0] + 1]
 
 
 def reciprocals(values: np.ndarray, block: Block) -> np.ndarray:

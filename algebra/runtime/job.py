@@ -57,7 +57,7 @@ class Job:
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
         self.random = random.Random(self.seed)
         self.workers = _all_cores() if workers is None else whole_number("workers", workers, 1)
-        self.timeout = timeout
+        self.timeout: float | None = timeout
         self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         self._stage = "reading the equations"
         self._report = progress if callable(progress) else None

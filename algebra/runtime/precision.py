@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import flint
 import mpmath
@@ -12,7 +12,7 @@ from mpmath import libmp
 from algebra import limits
 from algebra.errors import LimitReached
 
-Ball = flint.arb | flint.acb
+Ball: TypeAlias = flint.arb | flint.acb
 
 _LOCK = threading.RLock()
 

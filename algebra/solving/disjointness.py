@@ -15,7 +15,7 @@ def meeting_boxes(boxes: Sequence[Sequence[flint.acb]]) -> list[tuple[int, int]]
     """
     weights = [flint.acb(math.sqrt(k + 1.3), math.log(k + 1.7)) for k in range(max(map(len, boxes), default=0))]
     with precision(64):
-        shadows = [sum(map(flint.acb.__mul__, box, weights)).real for box in boxes]
+        shadows = [sum(map(flint.acb.__mul__, box, weights), flint.acb()).real for box in boxes]
         ends = [(float(s.lower()), float(s.upper())) if s.is_finite() else (-math.inf, math.inf) for s in shadows]
     order = sorted(range(len(boxes)), key=ends.__getitem__)
     pairs = []

@@ -107,12 +107,20 @@ class Encloser:
         return self._krawczyk is not None and enclosure.multiplicity == 1
 
     def _point(self, enclosure: Enclosure) -> list[Ball]:
-        """The representation at the root. Cancellation costs about as many bits as it did at the last root."""
+        """The representation at the root. Cancellation costs about as many bits as it did at the last root.
+
+        Krawczyk's test needs no enclosure to start from, so its first attempt gets a mere estimate.
+        """
+        rough = enclosure.rounds == 1 and self._krawczyk is not None and self._weights is None
         while True:
             self._job.checkpoint()
             bits = max(self._roots.bits, _rounded_up(enclosure.accuracy + self._lost_bits))
             with precision(bits):
-                root = self._roots.refine(enclosure.root)
+                root = (
+                    self._roots.estimate(enclosure.root, enclosure.accuracy + 16)
+                    if rough
+                    else self._roots.refine(enclosure.root)
+                )
                 slope = self._roots.derivative(root)
                 point = [numerator(root) / slope for numerator in self._numerators]
                 multiplicity = (self._weights(root) / slope).unique_fmpz() if self._weights else 1
@@ -125,6 +133,7 @@ class Encloser:
                         enclosure.multiplicity = int(multiplicity)
                         enclosure.accuracy += max(scale, 0) * (enclosure.rounds == 1)
                         return point
+            rough &= missing < bits
             self._lost_bits = bits - enclosure.accuracy + int(min(missing, bits)) + 16
 
     def _certify(self, point: list[Ball], enclosure: Enclosure) -> list[Ball] | None:
@@ -136,7 +145,7 @@ class Encloser:
         agrees = (
             map(type(point[0]).overlaps, point, proved) if proved else (0 in v for v in self._krawczyk.values(point))
         )
-        if not all(agrees):
+        if enclosure.rounds > 1 and not all(agrees):
             raise CheckFailed("a root of the eliminant gives no solution")
         return proved
 
@@ -182,22 +191,6 @@ class Encloser:
         pending: dict[int, Enclosure] = {}
         for quantity, zeros in zip(doubtful, self.quantities.zeros(doubtful)):
             around = [e for e in wanted if e.values[quantity].contains(0)]
-            if zeros and len(wanted) < len(self.all):
-                zeros -= self._zeros_elsewhere(quantity, wanted)
             if sum(enclosure.copies for enclosure in around) > zeros:
                 pending.update((id(enclosure), enclosure) for enclosure in around)
         return list(pending.values())
-
-    def _zeros_elsewhere(self, quantity: int, wanted: Sequence[Enclosure]) -> int:
-        """An upper bound that tightens as the wanted enclosures do."""
-        accuracy, skipped = max(e.accuracy for e in wanted), set(map(id, wanted))
-        count = 0
-        for enclosure in self.all:
-            if id(enclosure) not in skipped:
-                if not enclosure.values or (enclosure.accuracy < accuracy and enclosure.values[quantity].contains(0)):
-                    enclosure.accuracy = accuracy
-                    point = self._point(enclosure)
-                    with precision(_rounded_up(accuracy + 32)):
-                        enclosure.values = self.quantities.at(point) or []
-                count += enclosure.copies * (not enclosure.values or enclosure.values[quantity].contains(0))
-        return count

@@ -30,6 +30,7 @@ from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
 
 _WORK_BETWEEN_CHECKPOINTS = 100_000_000
+_MIXTURES = 6
 _LONG_RANK = 600
 
 
@@ -63,6 +64,9 @@ def _krylov(
         for k in range(len(watched)):
             store(values, step * len(watched) + k, _value(normal_forms, functional, watched[k], modulus))
         for j in range(len(functional)):
+            if len(weights) == 1 and weights[0] == 1:
+                store(scratch, j, _value(normal_forms, functional, products[0, j], modulus))
+                continue
             total = spread(0.0)
             for v in range(len(weights)):
                 term = _value(normal_forms, functional, products[v, j], modulus)
@@ -73,7 +77,10 @@ def _krylov(
 
 
 class MultiplicationTrace:
-    """The trace that yields the normal forms for multiplying by the chosen variables."""
+    """The trace that yields the normal forms for multiplying by the chosen variables.
+
+    `mixtures` number some random elements of a large ring, as if they were monomials.
+    """
 
     def __init__(self, run: F4, variables: int, multipliers: Sequence[int]) -> None:
         self.leads = run.leading_monomials
@@ -91,7 +98,9 @@ class MultiplicationTrace:
         self.trace = run.trace(rules)
         # Each rule's leading term goes to a spare last place.
         places = run.tail_positions(rules, self.standard)
-        spare = [self.rows * size]
+        self.mixtures = range(size + self.rows, size + self.rows + _MIXTURES * (self.rows >= 4 * _MIXTURES))
+        self.mixture_rows = np.random.default_rng(size).integers(1 << 21, size=(len(self.mixtures) * size, 1))
+        spare = [(self.rows + len(self.mixtures)) * size]
         self.places = np.concatenate([part for k, tail in enumerate(places) for part in (spare, tail + k * size)])
 
 
@@ -100,8 +109,9 @@ class Multiplication:
 
     def __init__(self, recipe: MultiplicationTrace, coefficients: np.ndarray, block: Block, job: Job) -> None:
         self._recipe, self._block, self._job = recipe, block, job
-        self._normal_forms = empty_lanes(recipe.rows * recipe.size + 1, np.float32)
+        self._normal_forms = empty_lanes(recipe.rows * recipe.size + len(recipe.mixture_rows) + 1, np.float32)
         self._normal_forms[:] = 0
+        self._normal_forms[recipe.rows * recipe.size : -1] = recipe.mixture_rows
         self._normal_forms[recipe.places] = -recipe.trace.replay(coefficients, block, job)
         self._scratch = empty_lanes(recipe.size, np.float64)
 

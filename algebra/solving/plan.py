@@ -63,10 +63,14 @@ class Plan:
         multiplication = Multiplication(self.multiplication, table.coefficients.in_lanes(block), block, job)
         functional = empty_lanes(self.multiplication.size, np.float64)
         functional[:] = multiplication.trace_functional() if self.functional is None else self.functional[:, None]
-        watched = [0, *self.multiplication.variables[self.unknowns]]
-        first, *others = multiplication.krylov(functional, self.form, watched, self.distinct)
-        (second,) = multiplication.krylov(functional, self.form, [0], self.distinct)
-        monic, _ = shortest_recurrence(np.vstack([first, second]), block)
+        mixtures = [*self.multiplication.mixtures] if self.functional is not None else []
+        wanted = [0, *self.multiplication.variables[self.unknowns]]
+        values = multiplication.krylov(functional, self.form, wanted + mixtures, self.distinct)
+        first, *others = values[: len(wanted)]
+        # One sequence determines f after 2 D terms, and k random ones after D + D / k.
+        more = self.distinct // len(mixtures) + 2 if mixtures else self.distinct
+        rest = multiplication.krylov(functional, self.form, mixtures or [0], more)
+        monic, _ = shortest_recurrence(np.hstack([values[len(wanted) :] if mixtures else values[:1], rest]), block)
         if len(monic) == 1:
             block.dropped = ALL_LANES
             monic = np.ones((2, WIDTH))
@@ -88,7 +92,7 @@ class Plan:
                 return np.zeros((length, WIDTH))
             return np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
 
-        krylov = 2 * size * self.multiplication.rows * self.multiplication.size
+        krylov = size * self.multiplication.rows * self.multiplication.size
         work = self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * size**2
         (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits)
         ends = [field.degree * end for end in range(size + 1, length + 1, size)]

@@ -71,7 +71,7 @@ class Planner:
             raise CheckFailed("two primes disagree on the Gröbner basis")
         input_bits = max(map(int.bit_length, table.coefficients.integers))
         representation = plan.lift(table, self._job, int(self._memory.growth * input_bits))
-        self._memory.growth = 0.8 * representation.polynomial.bits / input_bits
+        self._memory.growth = 1.01 * representation.polynomial.bits / input_bits
         if plan.functional is not None and plan.multiplication.trace.size < _LARGEST_REMEMBERED:
             others = (other for other in self._memory.plans if other is not plan)
             self._memory.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]

@@ -15,6 +15,8 @@ from algebra.runtime.precision import Ball, precision
 from algebra.solving.approximation import approximate_roots
 from algebra.solving.disjointness import meeting_boxes
 
+_CLEARLY_NOT_REAL = 2.0**-30
+
 
 @dataclass
 class Root:
@@ -62,15 +64,20 @@ class Roots:
             try:
                 with precision(self.bits):
                     guesses = approximate_roots(flint.acb_poly(polynomial.balls()), self._degree, job)
-                    self.all = self._isolate(guesses)
+                    try:
+                        self.all = self._isolate(guesses, 1)
+                    except NeedsPrecision:
+                        self.all = self._isolate(guesses, 4)
                 return
             except NeedsPrecision:
                 self.bits *= 2
 
-    def _isolate(self, guesses: list[flint.acb]) -> list[Root]:
+    def _isolate(self, guesses: list[flint.acb], steps: int) -> list[Root]:
         roots = []
         for guess in guesses:
-            centre, radius = self._newton(guess, 3)
+            if self._real and steps == 1 and guess.imag < -abs(guess) * _CLEARLY_NOT_REAL:
+                continue
+            centre, radius = self._newton(guess, steps)
             if self._real and abs(centre.imag) <= radius:
                 centre, radius = self._newton(centre.real, 1)
             elif self._real and centre.imag < 0:
@@ -94,6 +101,17 @@ class Roots:
             if steps == 0 or step.contains(0):
                 return x, (step.abs_upper() * self._degree).upper()
             x = (x - step).mid()
+
+    def estimate(self, root: Root, bits: int) -> Ball:
+        """A point that should be good to `bits` bits and has no more, since short points evaluate quickly."""
+        x, known = root.ball.mid(), max(root.ball.rel_accuracy_bits(), 8)
+        while known < bits:
+            self._job.checkpoint()
+            step = self._polynomial(x) / self.derivative(x)
+            known = min(2 * known, bits)
+            with precision(known + 32):
+                x = (x - step).mid()
+        return x
 
     def refine(self, root: Root) -> Ball:
         """The root, as accurately as the current precision allows."""

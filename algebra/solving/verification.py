@@ -6,7 +6,7 @@ It shares no arithmetic with the certificates: neither balls nor the coefficient
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import mpmath
 import numpy as np
@@ -18,7 +18,7 @@ from algebra.runtime.precision import precision
 from algebra.solving.monomial_values import MonomialValues
 from algebra.system import Polynomial
 
-Number = mpmath.mpf | mpmath.mpc
+Number: TypeAlias = mpmath.mpf | mpmath.mpc
 _LOG_OF_ZERO = -1e15
 
 

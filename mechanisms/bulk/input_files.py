@@ -46,18 +46,18 @@ def read_inputs(path: str | os.PathLike[str], joints: Sequence[Freedom]) -> Iter
     """Arrays of rows. Lines without a number above the first row are a title or a header."""
     rows = csv_rows(path)
     header: list[str] = []
-    for line, cells in rows:
-        if any(map(_is_number, cells)) and (len(cells) >= len(joints) or all(map(_is_number, cells))):
-            break
+    line, cells = next(rows, (0, []))
+    while cells and not (any(map(_is_number, cells)) and (len(cells) >= len(joints) or all(map(_is_number, cells)))):
         header = cells
-    else:
+        line, cells = next(rows, (0, []))
+    if not cells:
         raise InputError(str(path), "there is no row of numbers")
     width = max(len(cells), len(header) * (len(header) >= len(joints)))
     if not header and [cell for cell in cells if cell] == list(map(str, range(len(joints)))) and len(joints) > 1:
         raise InputError(f"{path}, line {line}", "this may be a header or inputs; name the columns, or write 0.0")
     columns = _columns(header if len(header) >= len(joints) else [], joints, width, f"{path}, line {line}")
     degrees = [len(header) == width and bool(re.search(r"(?i)deg|°", header[column])) for column in columns]
-    rows, marks = itertools.chain([(line, cells)], rows), set()
+    rows, marks = itertools.chain([(line, cells)], rows), set[str]()
     while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
         values = np.empty((len(batch), len(joints)))
         for row, (line, cells) in enumerate(batch):

@@ -34,7 +34,7 @@ def csv_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, list[str]]]:
                 cells = [cell.strip() for cell in row]
                 while cells and not cells[-1]:
                     cells.pop()
-                if cells and not cells[0].startswith(("#", "sep=")):
+                if cells and not _is_comment(cells):
                     yield reader.line_num, cells
     except UnicodeDecodeError:
         raise InputError(str(path), "the file is not UTF-8 text; save it as CSV UTF-8") from None
@@ -42,6 +42,11 @@ def csv_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, list[str]]]:
         raise InputError(f"{path}, line {reader.line_num}", str(error)) from None
     except OSError as error:
         raise InputError(str(path), error.strerror or str(error)) from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A spreadsheet's error, such as #DIV/0!, stands in a row of data."""
+    return cells[0].startswith(("#", "sep=")) and not (len(cells) > 1 and re.fullmatch(r"#+[A-Z/0]*[!?]?", cells[0]))
 
 
 def cell_number(text: str, place: str) -> float:

@@ -108,7 +108,7 @@ class TwoRTRAndRSR(Mechanism):
         **options: Any,
     ) -> None:
         hinges, lengths = directions(platform_axes, "platform_axes", 3), for_each(distance, links, "links", 3)
-        limbs = []
+        limbs: list[Limb] = []
         for pivot, axis, arm, end, hinge, link in zip(
             points(base, "base", 3),
             directions(axes, "axes", 3),
