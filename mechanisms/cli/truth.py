@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from mechanisms.cli.common import FILE, JSON, read_problem
+from mechanisms.cli.common import FILE, JSON, check_targets, read_problem
 
 _COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw", "phi")
 _PLOT = click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw it (PNG, PDF, SVG).")
@@ -48,8 +48,7 @@ def _check_picture(path: Path | None) -> None:
 
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise click.BadParameter("the name must end in .png, .pdf or .svg", param_hint="--plot")
-    if not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}", param_hint="--plot")
+    check_targets({"--plot": path})
 
 
 def _report(result: Any, as_json: bool, plot: Path | None) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from mechanisms.plots.canvas import Picture
 from mechanisms.truth.grades import Score, band_name
 
 _BARS = {
@@ -24,9 +24,9 @@ def _spread(axes: Any, errors: np.ndarray, colour: str) -> None:
         axes.plot(np.maximum(np.quantile(finite, shares, method="inverted_cdf"), _SMALLEST_ERROR), shares, color=colour)
 
 
-def scores_figure(scores: Sequence[Score]) -> Figure:
+def scores_figure(scores: Sequence[Score]) -> Picture:
     """The main shares, the recall by distance to singularity, and the spread of the errors."""
-    figure = Figure((11, 7), layout="constrained")
+    figure = Picture((11, 7))
     (shares, recall), (position, rotation) = figure.subplots(2, 2)
     width = 0.8 / len(scores)
     for number, score in enumerate(scores):

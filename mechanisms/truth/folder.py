@@ -30,7 +30,7 @@ def stored_plan(folder: Path) -> Plan | None:
     if (folder / MANIFEST).is_file():
         return Plan.from_text(algebra.read_text(folder / MANIFEST, 10**8), str(folder / MANIFEST))
     first = min(folder.glob("shard-*.parquet"), default=None)
-    return first and _plan_in(first)
+    return None if first is None else _plan_in(first)
 
 
 def _plan_in(path: Path) -> Plan | None:

@@ -59,15 +59,31 @@ def poses_from_columns(columns: Mapping[str, np.ndarray]) -> np.ndarray:
     return poses
 
 
-def _is_pair(answer: Any, size: int) -> bool:
-    """Whether it is (position, rotation), and not two poses."""
-    if not (isinstance(answer, tuple | list) and len(answer) == 2 and hasattr(answer[0], "__len__")):
-        return False
-    if isinstance(answer[0], Mapping) or not all(np.ndim(entry) == 0 for entry in np.array(answer[0], dtype=object)):
-        stacked = not isinstance(answer[0], Mapping | tuple) and np.array(answer[0], dtype=object).ndim == 2
-        return stacked and np.ndim(answer[1]) == 3
-    rotation = answer[1]
-    return len(answer[0]) == size and (hasattr(rotation, "as_matrix") or np.ndim(rotation) != 1)
+def _shape(value: Any) -> tuple[int, ...] | None:
+    """None unless it is a number or a regular array of numbers."""
+    if isinstance(value, tuple | list):
+        shapes = set(map(_shape, value)) or {()}
+        inner = shapes.pop()
+        return None if shapes or inner is None else (len(value), *inner)
+    return np.shape(value) if hasattr(value, "__array__") or hasattr(value, "__float__") else None
+
+
+def _real(value: Any) -> np.ndarray:
+    if np.iscomplexobj(value):
+        raise InputError("answer", "a pose is not real")
+    return np.asarray(value, dtype=float)
+
+
+def _from_pair(position: Any, rotation: Any, size: int) -> np.ndarray | None:
+    """None if these are not a position and a rotation, or stacks of them."""
+    if hasattr(rotation, "as_matrix"):
+        rotation = rotation.as_matrix()[..., :size, :size]
+    shape = _shape(position)
+    if shape == (size,) == (2,) and _shape(rotation) == ():
+        return poses_from_columns(dict(zip(("x", "y", "phi"), _real([*position, rotation])[:, None])))
+    if shape and shape[-1] == size and _shape(rotation) == (*shape, size):
+        return homogeneous(_real(position).reshape(-1, size), _real(rotation).reshape(-1, size, size))
+    return None
 
 
 def poses_from_answer(mechanism: "Mechanism", answer: Any) -> np.ndarray:
@@ -75,37 +91,29 @@ def poses_from_answer(mechanism: "Mechanism", answer: Any) -> np.ndarray:
     size, names = mechanism.motion.dimensions, list(coordinate_names(mechanism).values())
     if answer is None:
         return np.zeros((0, 4, 4))
-    if isinstance(answer, Mapping) and "position" not in answer:
-        return poses_from_columns({name: np.ravel(answer[name]) for name in pose_columns(mechanism, answer, "answer")})
-    if isinstance(answer, Mapping):
-        answer = answer["position"], answer["rotation"]
     if hasattr(answer, "position") and hasattr(answer, "rotation"):
         answer = answer.position, answer.rotation
-    if hasattr(answer, "n_real"):
-        answer = answer.real
-    if _is_pair(answer, size):
-        positions, rotations = np.atleast_2d(answer[0]), answer[1]
-        rotations = rotations.as_matrix()[..., :size, :size] if hasattr(rotations, "as_matrix") else rotations
-        if np.iscomplexobj(positions) or np.iscomplexobj(rotations):
-            raise InputError("answer", "a pose is not real")
-        if size == 2 and np.ndim(rotations) == 0:
-            return poses_from_columns({"x": positions[:, 0], "y": positions[:, 1], "phi": np.array([rotations])})
-        return homogeneous(positions.reshape(-1, size), np.reshape(rotations, (-1, size, size)))
-    try:
-        array = np.asarray(answer)
-    except ValueError:
-        array = np.asarray(None)
-    if array.dtype.kind == "O":
-        return np.concatenate([np.zeros((0, 4, 4)), *(poses_from_answer(mechanism, entry) for entry in answer)])
-    if array.dtype.kind not in "fiu":
-        raise InputError("answer", "expected real numbers")
-    if not array.size or not np.isfinite(array).all():
-        return np.full((min(array.size, 1), 4, 4), np.nan)
-    if array.shape[-2:] == (4, 4):
-        return array.reshape(-1, 4, 4).astype(float)
-    if size == 2 and array.shape[-2:] == (3, 3) and (array[..., 2, :] == (0, 0, 1)).all():
-        return homogeneous(array[..., :2, 2].reshape(-1, 2), array[..., :2, :2].reshape(-1, 2, 2))
-    if array.ndim in (1, 2) and array.shape[-1] == len(names):
-        return poses_from_columns(dict(zip(names, np.atleast_2d(array).T.astype(float))))
+    elif isinstance(answer, Mapping) and "position" in answer:
+        answer = answer["position"], answer["rotation"]
+    elif isinstance(answer, Mapping):
+        named = pose_columns(mechanism, answer, "answer")
+        return poses_from_columns({name: _real(answer[name]).ravel() for name in named})
+    elif hasattr(answer, "n_real"):
+        answer = list(answer.real)
+    is_sequence, shape = isinstance(answer, tuple | list), _shape(answer)
+    if is_sequence and len(answer) == 2 and (pair := _from_pair(answer[0], answer[1], size)) is not None:
+        return pair
+    if is_sequence and shape is None:
+        return np.concatenate([poses_from_answer(mechanism, entry) for entry in answer])
+    if shape is not None:
+        array = _real(answer)
+        if not array.size or not np.isfinite(array).all():
+            return np.full((min(array.size, 1), 4, 4), np.nan)
+        if shape[-2:] == (4, 4):
+            return array.reshape(-1, 4, 4)
+        if size == 2 and shape[-2:] == (3, 3) and (array[..., 2, :] == (0, 0, 1)).all():
+            return homogeneous(array[..., :2, 2].reshape(-1, 2), array[..., :2, :2].reshape(-1, 2, 2))
+        if len(shape) in (1, 2) and shape[-1] == len(names):
+            return poses_from_columns(dict(zip(names, np.atleast_2d(array).T)))
     forms = f"a Pose, (position, rotation), a 4 x 4 matrix or ({', '.join(names)}), or a list of those"
-    raise InputError("answer", f"expected {forms}; found the shape {array.shape}")
+    raise InputError("answer", f"expected {forms}; found {f'the shape {shape}' if shape else type(answer).__name__}")

@@ -22,7 +22,8 @@ from mechanisms.workspace.settings import Ranges, coordinate_names
 SAMPLINGS = ("inputs", "poses", "singular", "path")
 _BATCH, _MOST_DRAWS = 8192, 100_000
 _GROWTH_ROUNDS, _PILOT, _WAYPOINTS = 60, 200, 6
-_SINGULAR_DISTANCES = 1e-5, 1e-2
+# The range of distances to singularity that "singular" aims at.
+_NEAREST, _FURTHEST = 1e-5, 1e-2
 
 Setup = Mapping[str, Any]
 
@@ -98,7 +99,7 @@ def _gathered(
 
 
 def _accepted(kinematics: Kinematics, box: np.ndarray, region: Any, random: np.random.Generator) -> np.ndarray:
-    coordinates, excess = kinematics.completed(random.uniform(*box.T, (_BATCH, 6)))
+    coordinates, excess = kinematics.completed(random.uniform(box[:, 0], box[:, 1], (_BATCH, 6)))
     for index, low, high in region:
         if index in kinematics.dependent:
             excess = np.maximum(excess, overshoot(coordinates[:, index], (low, high), index >= 3))
@@ -145,7 +146,7 @@ def _near_singularities(
     kinematics: Kinematics, coordinates: np.ndarray, limited: bool, random: np.random.Generator
 ) -> np.ndarray:
     """Rows of coordinates followed by inputs, for the starts that lead to a singularity."""
-    targets = np.exp(random.uniform(*np.log(_SINGULAR_DISTANCES), len(coordinates)))
+    targets = np.exp(random.uniform(math.log(_NEAREST), math.log(_FURTHEST), len(coordinates)))
     values = _any_working_mode(kinematics, matrices(coordinates), random)
     coordinates, values = approached(kinematics, coordinates, values, targets)
     values, reached = kinematics.joint_values(matrices(coordinates), values, limited)

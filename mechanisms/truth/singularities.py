@@ -1,5 +1,7 @@
 """Moves poses towards the nearest singularity."""
 
+from typing import Any
+
 import numpy as np
 
 from mechanisms.configuration import matrices
@@ -10,7 +12,7 @@ Values = dict[str, np.ndarray]
 _STEPS, _LONGEST_STEP, _NUDGE = 20, 0.3, 1e-7
 
 
-def _taken(values: Values, rows: np.ndarray | int) -> Values:
+def _taken(values: Values, rows: Any) -> Values:
     return {name: column[rows] for name, column in values.items()}
 
 

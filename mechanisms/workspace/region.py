@@ -1,6 +1,8 @@
 """Which points, in two or three pose coordinates, belong to a workspace."""
 
+import copy
 import itertools
+import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,8 +19,10 @@ if TYPE_CHECKING:
     from mechanisms.mechanism import Mechanism
 
 _CHUNK = 16384
-_STARTS = 4
-_MOST_SETTINGS = 4000
+_STARTS, _HALVINGS = 4, 7
+_USUAL_SETTINGS, _MOST_SETTINGS = 130, 4000
+# The relative change in volume at which refining stops.
+SETTLED = 0.004
 
 
 class Region:
@@ -41,26 +45,49 @@ class Region:
             raise InputError("workspace", cause + "area or volume on these axes; fix fewer, or give ranges")
         span = kinematics.span()
         self.window = np.array([np.clip(ranges.get(i, span[i]), *span[i] * (1 if i < 3 else 4)) for i in self.axes])
+        # "Any" without a range means any orientation at all.
+        is_open = reach == "any" and ranges.keys() <= {*self.axes, *fixed}
         self.held = {
-            index: ranges.get(index, tuple(span[index]) if reach == "any" else (0.0, 0.0))
+            index: ranges.get(index, tuple(span[index]) if is_open else (0.0, 0.0))
             for index in self.names
             if index not in (*self.axes, *self.following)
         }
         if not np.isfinite([*self.window, *self.held.values()]).all():
             raise InputError("stroke", "nothing bounds the workspace; give stroke = [min, max]")
         self._bounds = {index: ranges[index] for index in self.following if index in ranges}
-        varied = sum(low < high for low, high in self.held.values())
-        self.steps = steps or (3 if reach == "all" and varied == 3 else 15 if varied == 1 else 5)
-        if self.steps**varied > _MOST_SETTINGS:
+        self._varied = sum(low < high for low, high in self.held.values())
+        self.steps = steps or (5 if self._varied == 1 else 3)
+        if self.steps**self._varied > _MOST_SETTINGS:
             raise algebra.InputTooLarge("steps", f"the ranges may be tried at {_MOST_SETTINGS} settings at most")
-        grids = (np.unique(np.linspace(low, high, self.steps)) for low, high in self.held.values())
-        self.settings = list(itertools.product(*grids))
         # Coordinates that are free at home depend on the others in several ways, so several starts are needed.
         self._starts: list[np.ndarray | None] = [None]
         if self.following != kinematics.dependent:
             turns = np.random.default_rng(0).uniform(0.2, 0.6, (_STARTS // 2, 6)) * kinematics.units
             turns[1::2, 1::2] *= -1
             self._starts = list(kinematics.home.coordinates + np.concatenate([turns, -turns]))
+
+    @property
+    def settings(self) -> list[tuple[float, ...]]:
+        """The values at which the held coordinates are tried. The extreme ones, which decide most, come first."""
+        grids = (np.unique(np.linspace(low, high, self.steps)) for low, high in self.held.values())
+        ends = list(self.held.values())
+        return sorted(itertools.product(*grids), key=lambda setting: -sum(map(operator.contains, ends, setting)))
+
+    def refined(self, points: np.ndarray, job: algebra.Job, may_refine: bool) -> tuple["Region", float]:
+        """The region with enough steps, and by what share twice as many would change it, judged on `points`."""
+        region, inside = self, self.excess(points, job) <= 0
+        while self._varied:
+            finer = copy.copy(region)
+            finer.steps = 2 * region.steps - 1
+            # More settings remove points that need all, and add points that need any.
+            open_to_change = inside == (self.reach == "all")
+            verdicts = inside.copy()
+            verdicts[open_to_change] = finer.excess(points[open_to_change], job) <= 0
+            change = (verdicts != inside).sum() / max(inside.sum(), 1)
+            if change <= SETTLED or not may_refine or finer.steps**self._varied > _USUAL_SETTINGS:
+                return region, float(change)
+            region, inside = finer, verdicts
+        return region, 0.0
 
     def _default_axes(self, fixed: list[int]) -> list[int]:
         independent = self.kinematics.independent
@@ -79,20 +106,43 @@ class Region:
 
     def excess(self, points: np.ndarray, job: algebra.Job, graded: bool = False) -> np.ndarray:
         """Not positive inside. If `graded`, it also says which outside points are nearer; that takes longer."""
-        parts = []
-        for chunk in np.array_split(points, len(points) // _CHUNK + 1):
-            needs_all = self.reach == "all"
-            excess, rows = np.full(len(chunk), -np.inf if needs_all else np.inf), np.arange(len(chunk))
-            for setting in self.settings:
-                job.checkpoint()
-                if rows.size:
-                    combine = np.maximum if needs_all else np.minimum
-                    excess[rows] = combine(excess[rows], self._excess_at(chunk[rows], setting))
-                    rows = rows if graded and needs_all else rows[(excess[rows] <= 0) == needs_all]
-            parts.append(excess)
-        return np.concatenate(parts)
+        chunks = np.array_split(points, len(points) // _CHUNK + 1)
+        if self.reach == "all":
+            return np.concatenate([self._at_worst(chunk, job, graded) for chunk in chunks])
+        return np.concatenate([self._at_best(chunk, job) for chunk in chunks])
 
-    def _excess_at(self, points: np.ndarray, setting: tuple[float, ...]) -> np.ndarray:
+    def _at_worst(self, points: np.ndarray, job: algebra.Job, graded: bool) -> np.ndarray:
+        excess, rows = np.full(len(points), -np.inf), np.arange(len(points))
+        for setting in self.settings:
+            job.checkpoint()
+            excess[rows] = np.maximum(excess[rows], self._excess_at(points[rows], setting))
+            if not graded and not (rows := rows[excess[rows] <= 0]).size:
+                break
+        return excess
+
+    def _at_best(self, points: np.ndarray, job: algebra.Job) -> np.ndarray:
+        """A point may be reached in a narrow part of a range only, so the search closes in on its best setting."""
+        low, high = np.reshape(list(self.held.values()), (-1, 2)).T
+        excess, best, rows = np.full(len(points), np.inf), np.zeros((len(points), len(low))), np.arange(len(points))
+        around = [way for way in itertools.product(*({0, -span, span} for span in high - low)) if any(way)]
+        moves = np.array(self.settings)
+        for halving in range(1, _HALVINGS + 2):
+            centres, worst = best.copy(), np.zeros(len(points))
+            for move in moves:
+                job.checkpoint()
+                if not rows.size:
+                    return excess
+                trials = np.clip(centres[rows] + move, low, high)
+                values = self._excess_at(points[rows], trials)
+                worst[rows], better = np.maximum(worst[rows], values), values < excess[rows]
+                excess[rows[better]], best[rows[better]] = values[better], trials[better]
+                rows = rows[excess[rows] > 0]
+            # Smaller moves cannot gain more than these ones could lose.
+            rows = rows[2 * excess[rows] < worst[rows]]
+            moves = np.array(around) / (self.steps - 1) / 2**halving
+        return excess
+
+    def _excess_at(self, points: np.ndarray, setting: Any) -> np.ndarray:
         coordinates = np.zeros((len(points), 6))
         coordinates[:, self.axes], coordinates[:, list(self.held)] = points, setting
         best = np.full(len(points), np.inf)

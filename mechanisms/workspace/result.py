@@ -12,7 +12,7 @@ from mechanisms import arguments
 from mechanisms.configuration import coordinates_of
 from mechanisms.pose import Pose, as_pose
 from mechanisms.workspace.locating import locate
-from mechanisms.workspace.region import Region
+from mechanisms.workspace.region import SETTLED, Region
 from mechanisms.workspace.settings import Ranges, read_ranges, whole_number
 from mechanisms.workspace.slicing import Slice, fitted, slices_of
 
@@ -21,14 +21,15 @@ if TYPE_CHECKING:
 
 # Without a common factor, so that two grids do not agree by missing the same thing.
 _RESOLUTIONS = {2: (101, 200, 401, 800, 1601), 3: (29, 48, 77, 125, 192)}
-_SETTLED = 0.004
+_PROBES = 6000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Workspace:
     """A region in the coordinates `axes`, cut into `slices` along the last one.
 
-    `volume` is an area if there are two axes. `error` is how far it moved from the next coarser grid.
+    `volume` is an area if there are two axes. `error` estimates its error, from the change between two grids
+    and between two numbers of steps in the ranges.
     """
 
     region: Region
@@ -83,7 +84,7 @@ class Workspace:
             parts.append(f"{region.names[index]} {value}{unit}")
         text = ", ".join(parts)
         if len(region.settings) > 1:
-            text += f" (reached at {region.reach} of {len(region.settings)} settings)"
+            text += " (all of them)" if region.reach == "all" else " (any of them)"
         following = ", ".join(region.names[index] for index in region.following)
         return "; ".join(filter(None, [text, following and f"the constraints set {following}"]))
 
@@ -99,7 +100,9 @@ class Workspace:
                 gap = f"{below.level:.4g} and {above.level:.4g}"
                 lines.append(f"Nothing lies between {self.axes[-1]} = {gap}; a range for it keeps one part.")
         if self.error > 0.01 * self.volume:
-            lines.append("The grid is coarse for this region; give a higher resolution.")
+            lines.append(
+                "This is coarse; give a higher resolution" + " or more steps" * (len(self.region.settings) > 1) + "."
+            )
         return "\n".join(lines)
 
     def as_json(self) -> dict[str, Any]:
@@ -109,6 +112,7 @@ class Workspace:
             "axes": self.axes,
             "held": {region.names[index]: bounds for index, bounds in region.held.items()},
             "reach": region.reach,
+            "steps": region.steps,
             "following": [region.names[index] for index in region.following],
             **{key: getattr(self, key) for key in ("volume", "error", "unit", "resolution", "bounds")},
             "slices": [
@@ -119,13 +123,12 @@ class Workspace:
 
 def with_limits(mechanism: "Mechanism", stroke: Any, cone: Any) -> "Mechanism":
     """The mechanism with these limits in place of its own, where they are given."""
-    from mechanisms.files import from_description
     from mechanisms.mechanism import Mechanism
 
     if not isinstance(mechanism, Mechanism):
         raise InputError("mechanism", "expected a parallel mechanism")
     changes = {key: value for key, value in (("stroke", stroke), ("cone", cone)) if value is not None}
-    return from_description({"kind": mechanism.kind, **mechanism.description(), **changes}) if changes else mechanism
+    return mechanism.changed(**changes) if changes else mechanism
 
 
 def _orientation_ranges(mechanism: "Mechanism", orientation: Any) -> Ranges:
@@ -180,11 +183,13 @@ def workspace_of(
         job.checkpoint("locating the workspace")
         has_room = (np.diff(region.window) > 0).all()
         boxes = locate(lambda points: region.excess(points, job, graded=True), region.window) if has_room else []
+        probes = [np.random.default_rng(0).uniform(box[:, 0], box[:, 1], (_PROBES, len(box))) for box in boxes]
+        region, drift = region.refined(np.concatenate(probes), job, steps is None) if boxes else (region, 0)
         boxes, volume = fitted(inside, boxes, region.window, resolutions[0]), math.inf
-        for resolution in resolutions:
-            job.checkpoint(f"searching the boundary on a grid of {resolution}")
-            slices = [piece for box in boxes for piece in slices_of(inside, box, resolution)]
+        for count in resolutions:
+            job.checkpoint(f"searching the boundary on a grid of {count}")
+            slices = [piece for box in boxes for piece in slices_of(inside, box, count)]
             coarser, volume = volume, float(sum(piece.area * piece.thickness for piece in slices))
-            if abs(volume - coarser) <= _SETTLED * volume:
+            if abs(volume - coarser) <= SETTLED * volume:
                 break
-    return Workspace(region, slices, volume, abs(volume - coarser), resolution)
+    return Workspace(region, slices, volume, abs(volume - coarser) + drift * volume, count)
