@@ -32,9 +32,9 @@ class TooLarge(LimitReached):
 @contextlib.contextmanager
 def symbolic_job(options: dict[str, Any]) -> Iterator[Job]:
     """A Job that has a time limit even if the caller sets none."""
-    timeout = options.get("timeout")
+    options = options | ({"timeout": SECONDS} if options.get("timeout") is None else {})
     try:
-        with Job(**options | {"timeout": SECONDS if timeout is None else timeout}) as job:
+        with Job(**options) as job:
             yield job
     except TimeLimitReached as late:
         raise TimeLimitReached(f"{late}. {ADVICE} A longer timeout may also do.") from None

@@ -39,7 +39,8 @@ _FEW_UNKNOWNS = 4
 class Derivation:
     """`polynomial` has a root for each solution, for general values of the `parameters`.
 
-    `at` and `to_numpy` take their values in that order. Large polynomials become sympy `Poly`s only when they are asked for.
+    `at` and `to_numpy` take their values in that order.
+    Large polynomials become sympy `Poly`s only when they are asked for.
     """
 
     setting: Setting
@@ -135,10 +136,11 @@ class Derivation:
         return special.poly(special.equations[0], [self.hidden]).monic()
 
     def _numbers(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> dict[sympy.Expr, sympy.Expr]:
-        if len(values) == 1 and isinstance(values[0], Mapping):
-            values, named = (), {name_of(key): value for key, value in values[0].items()} | dict(named)
-        elif len(values) == 1 and isinstance(values[0], list | tuple | np.ndarray):
-            values = tuple(values[0])
+        only = values[0] if len(values) == 1 else None
+        if isinstance(only, Mapping):
+            values, named = (), {name_of(key): value for key, value in only.items()} | dict(named)
+        elif isinstance(only, list | tuple | np.ndarray):
+            values = tuple(only)
         names = [name_of(parameter) for parameter in self.parameters]
         given = dict(zip(names, values)) | dict(named)
         if len(values) + len(named) != len(names) or set(given) != set(names):

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from algebra.bases.f4 import Monomial
-from algebra.bases.reduced import confirmed_run, exact_rules
+from algebra.bases.reduced import Terms, confirmed_run, exact_rules
 from algebra.bases.staircase import dimension_of
 from algebra.bases.table import Table
 from algebra.modular.lanes import WIDTH
@@ -87,7 +87,7 @@ class Hybrid:
             return block.balanced(result)
 
         ((numerators, _),) = lift(image, [size + 1], field.minimal_polynomial, trace.work + 20 * size**3, job)
-        terms = {(k,): numerators[k * field.degree : (k + 1) * field.degree] for k in range(size + 1)}
+        terms: Terms = {(k,): numerators[k * field.degree : (k + 1) * field.degree] for k in range(size + 1)}
         return restored(terms, self._setting, [self._hidden])
 
     def _rows(self) -> Rows:

@@ -1,6 +1,7 @@
 """Elimination ideals, from our Gröbner bases or from sympy's."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import sympy
@@ -66,7 +67,7 @@ def elimination_ideal(setting: Setting, kept: Sequence[int], job: Job, by_sympy:
         basis = [polynomial.compose(*images, ctx=setting.ring) for polynomial in found]
     else:
         table = Table(equations, ends[-1], setting.field)
-        blocks = Order([range(a, b) for a, b in zip(ends, ends[1:]) if a < b])
+        blocks = Order([range(a, b) for a, b in itertools.pairwise(ends) if a < b])
         basis = [
             restored(terms, setting, order) for terms in retried(lambda _: reduced_basis(table, blocks, job, gone))
         ]

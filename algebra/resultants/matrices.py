@@ -33,15 +33,15 @@ def coefficients(polynomial: Any, variable: int) -> list[Any]:
 
 def collected(polynomial: Any, variables: Sequence[int]) -> dict[Monomial, Any]:
     """The nonzero coefficient of each monomial in these variables."""
-    terms = {(): polynomial} if polynomial != 0 else {}
+    terms: dict[Monomial, Any] = {(): polynomial} if polynomial != 0 else {}
     for variable in variables:
         terms = {
             (*monomial, power): part
-            for monomial, whole in terms.items()  # type: ignore[misc]
+            for monomial, whole in terms.items()
             for power, part in enumerate(coefficients(whole, variable)[::-1])
             if part != 0
         }
-    return dict(terms.items())
+    return terms
 
 
 def sylvester_rows(f: Any, g: Any, variable: int, fewer: int = 0) -> Rows:

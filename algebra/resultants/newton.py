@@ -6,6 +6,7 @@ This is the lifting of Giusti, Lecerf and Salvy. All solutions are corrected at 
 import functools
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import flint
 
@@ -19,7 +20,7 @@ from algebra.runtime.job import Job
 from algebra.solving.monomial_values import MonomialValues
 from algebra.solving.representation import Representation
 
-Element = flint.fmpz_poly
+Element: TypeAlias = flint.fmpz_poly
 _PROBES = 3
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SHOWN_TERMS = 7
 _SHOWN_ENTRIES = 10
 _SHOWN_STEPS = 12
-_SHOWN_MATRIX = 24
+_SHOWN_MATRIX = 26
 
 # A line has a kind and pieces: words, then mathematics, then words, and so on in turn.
 Line = tuple[str, tuple[str, ...]]
@@ -167,7 +167,7 @@ def _term_count(terms: int | None) -> int | None:
 def text(derivation: "Derivation", terms: int | None) -> str:
     lines = []
     for kind, pieces in _lines(derivation, Notation(derivation.setting, False, _term_count(terms))):
-        line = "".join(pieces)
+        line = "".join(pieces).replace("**", "^")
         lines.append(f"\n{line}" if kind == "heading" else "  " + line.replace("\n", "\n  "))
     return "\n".join([derivation.summary(), *lines])
 

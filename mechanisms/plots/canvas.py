@@ -20,7 +20,8 @@ class Picture(Figure):
     """A figure that pyplot does not hold, so that Jupyter shows it once and a script needs no display."""
 
     def __init__(self, *positional: Any, **keywords: Any) -> None:
-        super().__init__(*positional, **{"layout": "constrained"} | keywords)
+        keywords.setdefault("layout", "constrained")
+        super().__init__(*positional, **keywords)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()

@@ -1,5 +1,6 @@
 """Draws one real solution: a mechanism in a mode, a serial arm, a dyad, or a four-bar through its poses."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def _draw_spherical(canvas: Canvas, mode: Any) -> None:
     for number, (limb, chain) in enumerate(zip(mode.mechanism.limbs, mode.mechanism.float_chains), 1):
         axes = _moved_axes(limb, chain, mode.joint_values)
         steps = np.linspace(0, 1, _ARC_POINTS)[:, None]
-        for a, b in zip(axes, axes[1:]):
+        for a, b in itertools.pairwise(axes):
             chord = (1 - steps) * a + steps * b
             canvas.line(
                 chord / np.maximum(np.linalg.norm(chord, axis=1), 1e-9)[:, None], COLOURS[(number - 1) % len(COLOURS)]
