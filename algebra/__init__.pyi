@@ -36,6 +36,7 @@ from .results.solutions import from_stored as from_stored
 from .results.solutions import load_result as load_result
 from .results.storage import atomically as atomically
 from .results.storage import stored_file as stored_file
+from .runtime.compiling import kernel as kernel
 from .runtime.job import Job as Job
 from .runtime.worker import in_processes as in_processes
 from .solving.interface import dimension as dimension

@@ -33,7 +33,8 @@ class System:
     `shown` names is not one of them: it is recovered from the outputs `cos(a)` and `sin(a)`.
     The unknowns numbered in `square_roots` must lie on the principal branch. If `projective` numbers some
     unknowns, the equations are homogeneous and `nonzero[0]` is a form in those unknowns.
-    `bound` is a limit on the number of isolated solutions that is known from theory.
+    `bound` is a limit on the number of isolated solutions that is known from theory. Theory may also
+    supply a `square` system that has the same solutions near each of an overdetermined one's.
     """
 
     unknowns: tuple[sympy.Expr, ...]
@@ -46,6 +47,7 @@ class System:
     square_roots: tuple[int, ...] = ()
     projective: tuple[int, ...] = ()
     bound: int | None = None
+    square: tuple[Polynomial, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -64,6 +66,7 @@ class System:
 
     def polynomials(self) -> Iterable[Polynomial]:
         yield from self.equations
+        yield from self.square
         yield from self.nonzero
         for ratio in self.outputs.values():
             yield from ratio
@@ -73,6 +76,7 @@ class System:
         return dataclasses.replace(
             self,
             equations=tuple(map(function, self.equations)),
+            square=tuple(map(function, self.square)),
             nonzero=tuple(map(function, self.nonzero)),
             outputs={name: Ratio(*map(function, ratio)) for name, ratio in self.outputs.items()},
             **changes,
@@ -83,7 +87,7 @@ class System:
         return self.transformed(lambda p: p.compose(*images, ctx=images[0].context()), **changes)
 
     def with_equations(self, *equations: Polynomial) -> "System":
-        return dataclasses.replace(self, equations=(*self.equations, *equations))
+        return dataclasses.replace(self, equations=(*self.equations, *equations), square=())
 
     def ratios(self) -> dict[str, Ratio]:
         """Whatever has an eliminant, by its name without spaces: the outputs, and tan(a/2) for each angle."""

@@ -23,7 +23,7 @@ from benchmarks import msolve, problems
 from benchmarks.comparison import best_for_msolve, timed
 from mechanisms.examples_folder import examples
 
-_COMMAND = [sys.executable, "-c", "from mechanisms.cli import main; main()"]
+_COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
 _PEER_SECONDS = 20
 
 
@@ -159,9 +159,7 @@ def _start_up(stewart: Any, file: Path, folder: Path) -> None:
         min(_process(a) for _ in range(5)) for a in ([sys.executable, "-c", "import sympy, numba, flint"], solve)
     )
     first = _process(solve, NUMBA_CACHE_DIR=str(folder / "kernels"))
-    click.echo(
-        f"The command takes {whole:.2f} s: {whole / (imports + alone):.2f} times the imports ({imports:.2f} s) plus the solve."
-    )
+    click.echo(f"The command takes {whole:.2f} s; the imports take {imports:.2f} s, and the solve {alone:.2f} s.")
     click.echo(f"The very first run, which compiles, takes {first:.1f} s.")
     one, two = (timed(partial(algebra.solve, problems.katsura(9), real_only=True, workers=n))[0] for n in (1, 2))
     click.echo(f"katsura 9 takes {one:.2f} s on one core, and two give {one / two:.2f} times that speed.")

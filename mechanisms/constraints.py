@@ -5,7 +5,7 @@ Directions need no unit length.
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,13 @@ class Constraint:
     def symbols(self) -> set[sympy.Symbol]:
         entries = (entry for value in self._data() for entry in (value if isinstance(value, tuple) else [value]))
         return set().union(*(entry.free_symbols for entry in entries))
+
+    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Constraint":
+        def put(entry: sympy.Expr) -> sympy.Expr:
+            return entry.xreplace(values)
+
+        data = (each(put, value) if isinstance(value, tuple) else put(value) for value in self._data())
+        return type(self)(*data, reversed=self.reversed)
 
     def flipped(self) -> "Constraint":
         return dataclasses.replace(self, reversed=not self.reversed)

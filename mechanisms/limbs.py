@@ -177,6 +177,11 @@ class PlacedLimb:
 
     def reduce(self, values: Mapping[str, Scaled], keep: Collection[str] = ()) -> Reduction:
         """The constraints, with the named joints held at these values and all others passive."""
+        # A leg of length zero is still a leg: over the complex numbers, its sphere is a cone and not a point.
+        if flat := [f for f in self.chain.freedoms if f.is_leg and values.get(f.name) == (0,)]:
+            general = self.reduce({**values, **{leg.name: leg.symbols for leg in flat}}, keep)
+            zeros = {leg.symbols[0]: sympy.S.Zero for leg in flat}
+            return general._replace(constraints=[constraint.substituted(zeros) for constraint in general.constraints])
         motions = {f.name: f.motion(values[f.name]) for f in self.chain.freedoms if f.name in values}
         return reduce_chain(self.chain.fixing(motions), self.motion, keep)
 

@@ -35,10 +35,14 @@ from mechanisms.vectors import (
 
 
 class Reduction(NamedTuple):
-    """`unknown` are the joints whose symbols occur in the constraints."""
+    """`unknown` are the joints whose symbols occur in the constraints.
+
+    `square` may have six constraints that hold, near any solution, exactly where the others do.
+    """
 
     constraints: list[Constraint]
     unknown: tuple[Freedom, ...] = ()
+    square: tuple[Constraint, ...] = ()
 
 
 def reduce_chain(chain: Chain, motion: Motion, keep: Collection[str] = ()) -> Reduction:
@@ -145,7 +149,10 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
         right = Chain((Transform(), *chain.links[half + 1 :]), chain.freedoms[half:])
         back = _moved(right.reversed(), unknown).links[0]
         aligned = [c for axis in AXES for c in _aligned(back.direction(axis), left.direction(axis))]
-        return Reduction([*_coincident(back.translation, left.translation), *aligned], unknown)
+        meeting = _coincident(back.translation, left.translation)
+        # Only finitely many rotations have these three entries zero, and the identity is one.
+        across = [AtAngle(back.direction(AXES[k]), left.direction(AXES[k - 1]), sympy.S.Zero) for k in range(3)]
+        return Reduction([*meeting, *aligned], unknown, (*meeting, *across))
     rest = _moved(chain, unknown)
     base, end = rest.at_base, _moved(chain.reversed(), unknown).at_base.opposed()
     if len(balls) == 2:

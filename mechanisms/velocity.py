@@ -30,6 +30,7 @@ def velocity(limbs: Sequence[PlacedLimb], poses: np.ndarray, values: Values, siz
         actuation[..., [inputs.index(name) for name in own]] = -joint_gradients(limb, poses, values, own)
         rows = np.concatenate([gradients, actuation], axis=-1)
         if limb.symbolic.unknown:
+            rows[..., np.setdiff1d(range(6), twists)] = 0
             passive = joint_gradients(limb, poses, values, [freedom.name for freedom in limb.symbolic.unknown])
             rows = _unaffected_by(passive, rows)
         rows = rows / strengths(rows[..., :6], size)[..., None]

@@ -14,7 +14,7 @@ import mechanisms
 from algebra.runtime.worker import interruptibly
 from benchmarks.problems import katsura
 
-COMMAND = [sys.executable, "-c", "from mechanisms.cli import main; main()"]
+COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
 STEWART = (EXAMPLES / "five-five.toml").read_text("utf-8")
 
 

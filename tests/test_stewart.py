@@ -134,3 +134,9 @@ def test_cones_and_strokes_filter_modes():
     assert upright.position[2] == max(mode.position[2] for mode in modes.real)
     assert modes.within_limits(stroke=[2, 2.2]) == []
     assert modes.within_limits(stroke=[2, 2.4]) == modes.real
+
+
+def test_a_leg_of_length_zero_is_the_limit_of_short_ones():
+    rpr, lengths = case("3-rpr-6-real"), sympy.symbols("L1:4")
+    general = [equation.subs(zip(lengths, (0, 2, 3))) for equation in rpr.equations(lengths)]
+    assert counts(rpr.forward([0, 2, 3])) == counts(algebra.solve(general))

@@ -14,7 +14,7 @@ import sympy
 from algebra.errors import InputError
 from algebra.families.arithmetic import DOUBLE
 from algebra.families.homotopy import follow
-from algebra.families.members import in_columns, long_point, member, parameter_values, showing_unknowns
+from algebra.families.members import in_columns, long_point, member, parameter_values, showing_unknowns, unknown_sizes
 from algebra.families.numerics import Numerics
 from algebra.input.systems import exact
 from algebra.results.solution import Solution
@@ -64,8 +64,7 @@ def follow_branch(
     first = parameter_values([exact(value) for value in path[0]], circular)
     solutions = solve_system(showing_unknowns(member(system, first)), job, digits=20, real_only=True)
     start = choose(solutions)
-    sizes = np.max([[abs(complex(s.balls[str(v)])) for v in range(len(system.unknowns))] for s in solutions], axis=0)
-    numerics = Numerics(system, circular, sizes, np.abs(path).max(axis=0))
+    numerics = Numerics(system, circular, unknown_sizes(solutions).max(axis=0), np.abs(path).max(axis=0))
     point = long_point(start, numerics.scales)[:, 0]
     place, step, batches = 0.0, 1 / _PIECES, 0
     last = np.array([complex(start.balls[name]).real for name in system.outputs])

@@ -168,9 +168,15 @@ def enclose(program: Program, points: np.ndarray, parameters: np.ndarray, parame
     return Discs(proved, *results)
 
 
+def collisions(points: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """For each row of double-double solutions, those whose finite discs are not shown to miss all the others'."""
+    collides = np.zeros(points.shape[:2], dtype=np.bool_)
+    _mark_collisions(points.reshape(*points.shape[:3], 4), radii, collides)
+    return collides
+
+
 @kernel
-def mark_collisions(points: Any, radii: Any, collides: Any) -> None:
-    """For each row of double-double solutions, those whose discs are not shown to miss all the others'."""
+def _mark_collisions(points: Any, radii: Any, collides: Any) -> None:
     for row in range(len(points)):
         for a in range(points.shape[1]):
             for b in range(a):

@@ -13,6 +13,7 @@ from algebra.families.program import split
 from algebra.fields.constants import cos, sin
 from algebra.input.modelling import Model, Scope, model
 from algebra.results.solution import Solution
+from algebra.results.solutions import Solutions
 from algebra.runtime.precision import precision
 from algebra.system import Polynomial, Ratio, System, as_expression, ring
 
@@ -63,6 +64,11 @@ def showing_unknowns(system: System) -> System:
     one = system.ring.constant(1)
     unknowns = {str(v): Ratio(system.ring.gen(v), one) for v in range(len(system.unknowns))}
     return dataclasses.replace(system, outputs={**system.outputs, **unknowns})
+
+
+def unknown_sizes(solutions: Solutions) -> np.ndarray:
+    """The absolute values of such solutions' unknowns."""
+    return np.abs([[complex(s.balls[str(v)]) for v in range(len(solutions.system.unknowns))] for s in solutions])
 
 
 def long_point(solution: Solution, scales: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ def ball(constant: sympy.Expr) -> flint.acb:
     arguments = [ball(argument) for argument in constant.args]
     if constant.is_Add or constant.is_Mul:
         return functools.reduce(operator.add if constant.is_Add else operator.mul, arguments)
-    if constant.is_Pow and constant.exp.is_Rational:
+    if constant.is_Pow and constant.exp.is_Rational and constant.exp.q.bit_length() < 32:
         root = arguments[0].sqrt() if constant.exp.q == 2 else arguments[0].root(constant.exp.q)
         return root**constant.exp.p
     if constant.is_Pow:

@@ -17,11 +17,13 @@ from algebra.fields.number_field import is_zero
 from algebra.input.arithmetic import power, product
 from algebra.input.syntax import Call, Constant, Equation, Name, Power, Product, Sum, Tree, walk
 from algebra.runtime.job import Job
+from algebra.runtime.precision import precision
 from algebra.system import Polynomial, Ratio, as_expression, ring
 
 CONSTANTS = {"I": sympy.I, "pi": sympy.pi, "π": sympy.pi, "deg": sympy.pi / 180}
 _CIRCULAR = ("sin", "cos", "tan", "cot")
 _LARGEST_ARGUMENT = 1e5
+_CHECKED_BITS = 4096
 _RADICAND_BITS = 1500
 
 
@@ -212,9 +214,12 @@ class Expander:
             return self._sum([self._constant(term) for term in value.args])
         coefficient, rest = value.as_coeff_Mul()
         try:
-            constants.approximately(rest)
+            with precision(_CHECKED_BITS):
+                finite = constants.ball(rest).is_finite()
         except NotImplementedError as unsupported:
             raise InputError(self._place, str(unsupported)) from None
+        if not finite:
+            raise InputError(self._place, "a constant is infinite, or too near a pole to evaluate")
         variable = self._variable(rest)
         if variable not in self.constants:
             self.constants.append(variable)

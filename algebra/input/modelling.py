@@ -21,6 +21,7 @@ class Model(NamedTuple):
     shown: Sequence[str]
     nonzero: Sequence[Any] = ()
     projective: Sequence[int] = ()
+    square: Sequence[Any] = ()
 
 
 class _RingTooSmall(Exception):
@@ -89,6 +90,7 @@ def model(unknowns: Sequence[sympy.Expr], build: Callable[[Scope], Model]) -> Sy
         parameters=tuple(sorted((meaning for meaning in others if meaning.free_symbols), key=str)),
         constants=tuple(meaning for meaning in others if not meaning.free_symbols),
         projective=tuple(built.projective),
+        square=tuple(map(converted, built.square)),
     )
     if not spare:
         return system

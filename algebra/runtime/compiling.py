@@ -1,21 +1,33 @@
 """The decorator for compiled kernels."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _QuickCache(FunctionCache):
+    """numba's own cache first imports the whole compiler, which takes 0.3 s. Loading needs only its runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the machine code on disk where a folder is writable."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
+    return dispatcher
 
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:

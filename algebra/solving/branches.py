@@ -1,4 +1,4 @@
-"""The part of an eliminant that belongs to the principal branches of square roots."""
+"""The part of an eliminant that is left when some roots are no solutions, as on a square root's other branch."""
 
 import math
 from collections.abc import Sequence
@@ -32,11 +32,12 @@ def true_factor(eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, in
                 for i in inside:
                     matches[i] += 1
         powers.append((factor, counts))
-    if set(matches) != {1}:
+    if any(count > 1 for count in matches):
         raise InputError("eliminant", "the solutions are too close together to sort them; ask for more digits")
-    if any(len(counts) > 1 for _, counts in powers):
-        cause = "the square roots keep only some roots of an irreducible polynomial, so no rational one fits"
-        raise InputError("eliminant", cause)
+    if not all(matches) or any(len(counts) > 1 for _, counts in powers):
+        raise InputError(
+            "eliminant", "only some roots of an irreducible polynomial are solutions, so no exact one fits"
+        )
     return FieldPolynomial([math.prod(factor ** counts.pop() for factor, counts in powers)], rationals)
 
 

@@ -54,7 +54,7 @@ class Encloser:
     """
 
     def __init__(self, system: System, table: Table, representation: Representation, digits: int, job: Job) -> None:
-        equations = system.equations
+        equations = system.square or system.equations
         self._unknowns, self._representation, self._job = len(system.unknowns), representation, job
         self._bits = math.ceil(digits * math.log2(10)) + 4
         self._nearby = bool(representation.field.replaced)

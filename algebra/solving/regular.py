@@ -14,7 +14,7 @@ _LONG_UNKNOWNS = 6
 def regular_part(system: System, job: Job) -> System:
     """Demands that the Jacobian have full rank, which it has nowhere on a curve of solutions."""
     count = len(system.unknowns)
-    equations = system.equations
+    equations = system.square or system.equations
     if len(equations) > count:
         equations = tuple(sum(job.random.randrange(_WEIGHT) * f for f in equations) for _ in range(count))
     if len(equations) < count:

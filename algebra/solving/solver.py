@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from algebra import limits
 from algebra.bases.table import Table, over_field
@@ -18,7 +19,7 @@ from algebra.solving.enclosure import Encloser
 from algebra.solving.planning import Planner
 from algebra.solving.reading import Reader, Reading
 from algebra.solving.regular import regular_part
-from algebra.system import System
+from algebra.system import Polynomial, System
 
 _SECTIONS = 8
 _NEAREST_BITS = 2000
@@ -30,10 +31,15 @@ def _over(system: System, field: NumberField) -> tuple[System, Table, Table]:
         raise InputError("parameters", f"{', '.join(map(str, system.parameters))} need values")
     count = len(system.unknowns)
     kept, images = [], []
+    alike: dict[Any, list[Polynomial]] = {}
     for equation, image in zip(system.equations, over_field(system.equations, count, field)):
-        if image != 0 and (monic := image / image.leading_coefficient()) not in images:
-            kept.append(equation)
-            images.append(monic)
+        if image:
+            monic = image / image.leading_coefficient()
+            others = alike.setdefault((len(monic), monic.monomial(0), monic.coefficient(len(monic) - 1)), [])
+            if monic not in others:
+                others.append(monic)
+                kept.append(equation)
+                images.append(monic)
     nonzero = Table(over_field(system.nonzero, count, field), count, field)
     return dataclasses.replace(system, equations=tuple(kept)), Table(images, count, field), nonzero
 
@@ -93,7 +99,7 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
         from algebra.resultants.route import represent
 
         found = represent(equations, nonzero, job)
-    certified = square and not isinstance(found, int) and found.weights is None
+    certified = (square or bool(system.square)) and not isinstance(found, int) and found.weights is None
     notes = (*system.notes, *job.remarks, *_nearby_notes(field, certified))
     if isinstance(found, int):
         if found > 0:

@@ -1,5 +1,7 @@
 """The `eliminant` command. Each subcommand imports what it needs when it runs."""
 
+import atexit
+import gc
 import json
 import sys
 from pathlib import Path
@@ -136,3 +138,10 @@ def examples(name: str | None) -> None:
 
 for command in *deriving.COMMANDS, *truth.COMMANDS:
     main.add_command(command)
+
+
+def run() -> None:
+    """`main`, as a process of its own. Searching the imported modules for garbage would take 0.3 s of it."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()

@@ -1,0 +1,112 @@
+"""What a family needs once: its general traces, and all solutions at a few non-real start points.
+
+Surplus equations are set aside. A square part is solved, and they then exclude some of its solutions. The
+general member's solutions have limits among a row's, so if just that many are left, they solve all equations.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from algebra.errors import CheckFailed, InfinitelyManySolutions
+from algebra.families.arithmetic import DOUBLE_DOUBLE
+from algebra.families.discs import collisions
+from algebra.families.generic import GenericTrace
+from algebra.families.homotopy import follow
+from algebra.families.members import long_point, member, showing_unknowns, unknown_sizes
+from algebra.families.numerics import Numerics
+from algebra.runtime.job import Job
+from algebra.solving.charts import chart, missed_by
+from algebra.solving.solver import solve_system
+from algebra.system import Polynomial, System
+
+_CHART_WEIGHTS = (3, -2, 5, 7, -11, 13)
+_STARTS = 2
+_APART = 1e-24
+
+
+class Start(NamedTuple):
+    """The homotopy's coordinates, and the square part's solutions there, as double-doubles."""
+
+    coordinates: np.ndarray
+    points: np.ndarray
+
+
+class Preparation(NamedTuple):
+    """A row must fit all `traces`. Without `numerics`, the general member has no solution."""
+
+    degree: int
+    traces: list[GenericTrace]
+    numerics: Numerics | None = None
+    starts: Sequence[Start] = ()
+
+
+def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, job: Job) -> Preparation | None:
+    """None if floating point cannot settle this family."""
+    count = len(whole.unknowns)
+    size = count - bool(whole.projective)
+    if len(whole.equations) < size or not whole.field.is_real or whole.square_roots or not len(circular):
+        return None
+    equations = sorted(whole.equations, key=lambda equation: max(sum(m[:count]) for m in equation.monoms()))
+    square = affine = dataclasses.replace(whole, equations=tuple(equations[:size]))
+    traces = []
+    if whole.projective:
+        weights = list(_CHART_WEIGHTS[: len(whole.projective) - 1])
+        traces.append(GenericTrace(missed_by(square, weights), circular, len(whole.nonzero) > 1, job))
+        if traces[0].degree != 0:
+            return None
+        affine, whole = chart(square, weights), chart(whole, weights)
+        # As an equation, the chart leaves every unknown its own relative accuracy.
+        form = sum(weight * square.ring.gen(v) for weight, v in zip([1, *weights], square.projective))
+        square = dataclasses.replace(square.with_equations(form - 1), projective=())
+    general = GenericTrace(affine, circular, bool(affine.nonzero), job)
+    if general.degree and affine.nonzero:
+        plain = GenericTrace(affine, circular, False, job)
+        general = plain if plain.degree == general.degree else general
+    traces.append(general)
+    if not general.degree:
+        return None if general.degree is None else Preparation(0, traces)
+    degree = GenericTrace(whole, circular, bool(whole.nonzero), job).degree if equations[size:] else general.degree
+    return Preparation(degree or 0, traces, *_starts(square, equations[size:], general.degree, circular, typical, job))
+
+
+def _starts(
+    system: System, surplus: Sequence[Polynomial], degree: int, circular: np.ndarray, typical: np.ndarray, job: Job
+) -> tuple[Numerics, list[Start]]:
+    """Solve one member exactly, and follow its solutions to points with non-real parameters."""
+    reach = np.where(circular, 1, np.where(typical == 0, np.abs(typical).max() or 1, np.abs(typical)))
+
+    def noise() -> np.ndarray:
+        return np.array([job.random.choice((-1, 1)) * job.random.uniform(0.3, 1) for _ in typical])
+
+    near = typical + 0.1 * reach * noise()
+    # For an angle, it is the tangent of the half that must be a short rational.
+    short = [sympy.Rational(f"{x:.2e}") for x in np.where(circular, np.tan(near / 2), near)]
+    values = [((1 - t**2) / (1 + t**2), 2 * t / (1 + t**2)) if angle else (t,) for t, angle in zip(short, circular)]
+    try:
+        solutions = solve_system(showing_unknowns(member(system, [x for value in values for x in value])), job, 34)
+    except InfinitelyManySolutions:
+        raise CheckFailed("the start is not a general member") from None
+    if solutions.n_complex != degree:
+        raise CheckFailed("the start is not a general member")
+    numerics = Numerics(system, circular, np.median(unknown_sizes(solutions), axis=0), reach, surplus)
+    points = np.array([long_point(solution, numerics.scales) for solution in solutions])
+    origins = np.zeros((degree, len(typical), *DOUBLE_DOUBLE))
+    for column, (value, scale) in enumerate(zip(values, numerics.column_scales)):
+        for part, x in enumerate(value):
+            origins[:, column, :, part] = float(x) / scale, float(x - sympy.Rational(float(x))) / scale
+    starts = []
+    for _ in range(_STARTS):
+        z = np.where(
+            circular, np.exp(1j * near + 0.3 * noise()), (near + 0.15j * reach * noise()) / numerics.column_scales
+        )
+        targets = np.zeros_like(origins)
+        targets[:, :, 0] = np.column_stack([z.real, z.imag])
+        moved = follow(numerics.program, circular, points, targets, origins, caution=0.01, patience=5000)
+        if not np.isfinite(moved).all() or collisions(moved[None], np.full((1, *moved.shape[:2]), _APART)).any():
+            raise CheckFailed("a solution was lost on the way to the start")
+        starts.append(Start(targets[0], moved))
+    return numerics, starts
