@@ -11,15 +11,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+from scipy.stats import kstest
 
 import algebra
 import mechanisms
 from mechanisms import make_dataset, open_dataset
 from mechanisms.cli import main
 from mechanisms.examples_folder import examples
+from mechanisms.truth.distances import quick_distances
+from mechanisms.truth.sampling import draw, prepare
+from mechanisms.workspace.kinematics import Kinematics
 
 BASE, PLATFORM = np.array([[0, 0], [5, 0], [0, 6]]), np.array([[0, 0], [3, 0], [3, 3]])
 PLANAR = mechanisms.ThreeRPR(BASE, PLATFORM, stroke=[[3, 7], [4, 8], [2, 6]], inputs=[5, 7, 3])
@@ -70,13 +75,17 @@ def test_planted_modes(tmp_path, sampling):
             assert row.singularity_distances[row.planted] < 0.016
 
 
+@pytest.mark.parametrize("name", ["dietmaier", "6-rss", "ups-2rps", "3-prs"])
+def test_the_quick_distances_are_the_least_singular_values(name):
+    mechanism = mechanisms.example(name)
+    modes = mechanism.forward().real
+    inputs, poses = np.array([mechanism.inputs], dtype=float), np.array([mode.matrix for mode in modes])
+    distances = quick_distances(Kinematics(mechanism), inputs, np.zeros(len(modes), dtype=int), poses)
+    assert modes and distances == pytest.approx([mode.singularity_distance for mode in modes], rel=1e-9)
+
+
 def test_poses_are_uniform_in_the_workspace():
     """The region is a sector of a ring, so the radius squared and the bearing are uniform."""
-    from scipy.stats import kstest
-
-    from mechanisms.truth.sampling import draw, prepare
-    from mechanisms.workspace.kinematics import Kinematics
-
     kinematics = Kinematics(mechanisms.ThreeRPR(BASE, BASE, stroke=[1, 2], cone=1, inputs=[1.5, 1.4, 1.6]))
     setup = prepare(kinematics, "poses", {5: (0, 0)}, None, 0)
     x, y = draw(kinematics, "poses", setup, 0, range(4000), 4000).poses[:, :2, 3].T
@@ -145,8 +154,6 @@ def test_a_full_disk(tmp_path, monkeypatch):
 
 def test_format_1_opens_and_a_newer_one_is_refused(tmp_path):
     """Written by hand from the documented format, with a key and a column that this release does not know."""
-    import pyarrow as pa
-
     mechanism = {"kind": "five-bar", "base": [["-1", "0"], ["1", "0"]], "cranks": "2", "rods": "3"}
     manifest = {"format": 1, "mechanism": mechanism, "samples": 1, "seed": 0, "sampling": "inputs", "request": {}}
     manifest |= {"shard_rows": 16, "setup": {}, "release": "0.1.0", "later": 1}

@@ -1,5 +1,6 @@
 """Computes one shard. This is all that a worker does."""
 
+import dataclasses
 import functools
 import json
 import threading
@@ -7,12 +8,13 @@ import threading
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mechanisms.bulk.results import Bulk
 from mechanisms.bulk.tables import bulk_table
 from mechanisms.configuration import homogeneous
 from mechanisms.files import from_description
+from mechanisms.truth.distances import quick_distances
 from mechanisms.truth.plan import METADATA_KEY, Plan
 from mechanisms.truth.poses import pose_gaps
 from mechanisms.truth.sampling import draw
@@ -22,6 +24,7 @@ from mechanisms.workspace.kinematics import Kinematics
 _PLANTED_WITHIN = 1e-6
 # The precision of ball arithmetic is shared by a process's threads, and a Dask worker may have several.
 _ONE_AT_A_TIME = threading.Lock()
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 @functools.lru_cache(maxsize=4)
@@ -51,6 +54,9 @@ def shard_table(plan: Plan, shard: int) -> pa.Table:
     bulk = mechanism.forward_many(inputs, workers=1)
     modes = homogeneous(bulk.all_positions, bulk.all_rotations)
     owners = np.repeat(np.arange(len(bulk)), np.diff(bulk.offsets))
+    if (distances := quick_distances(kinematics, inputs, owners, modes)) is not None:
+        known = bulk.known_distances
+        bulk = dataclasses.replace(bulk, known_distances=np.where(np.isnan(known), distances, known))
     allowed = mechanism.limits.allow_many(modes, inputs[owners], mechanism.size, mechanism.tolerance or 0)
     table = bulk_table(inputs, bulk).add_column(0, "sample", pa.array(np.array(rows, dtype=np.int64)))
     table = table.append_column("within_limits", pa.ListArray.from_arrays(bulk.offsets.astype(np.int32), allowed))
@@ -60,8 +66,10 @@ def shard_table(plan: Plan, shard: int) -> pa.Table:
 
 def shard_bytes(plan: Plan, shard: int) -> bytes:
     """The Parquet file. It goes back to the caller, so workers need no access to the folder."""
-    with _ONE_AT_A_TIME, threadpool_limits(1):
+    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1):
         table = shard_table(plan, shard)
     buffer = pa.BufferOutputStream()
-    pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
+    pq.write_table(
+        table, buffer, use_dictionary=["status"], write_statistics=["sample", "n_real"], write_page_checksum=True
+    )
     return buffer.getvalue().to_pybytes()

@@ -10,32 +10,23 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from mechanisms.configuration import homogeneous, matrices
-from mechanisms.constraints import InPlane, OnSphere
-from mechanisms.limbs import PlacedLimb
-from mechanisms.numeric import polynomials
+from mechanisms.configuration import homogeneous
 from mechanisms.truth.baselines import curve_search
 from mechanisms.truth.baselines.closure import Closure, Solver
+from mechanisms.truth.guides import Guide, guides_of
 
-_PROBES = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)[0]])
 
-
-def _guides(closure: Closure) -> dict[tuple[float, ...], list[PlacedLimb]] | None:
+def _by_joint(closure: Closure) -> dict[tuple[float, ...], list[Guide]] | None:
     """The two spheres or planes that hold each of three platform joints."""
-    guides: dict[tuple[float, ...], list[PlacedLimb]] = {}
-    for inverse in closure.kinematics.inverses:
-        for index, constraint in enumerate(inverse.limb.symbolic.constraints):
-            if not isinstance(constraint, OnSphere | InPlane) or constraint.reversed or inverse.limb.symbolic.unknown:
-                return None
-            guides.setdefault(tuple(map(float, constraint.point)), []).append(inverse.part([index]))
-    return guides if closure.mechanism.motion.name == "spatial" and list(map(len, guides.values())) == [2] * 3 else None
+    pairs: dict[tuple[float, ...], list[Guide]] = {}
+    for guide in guides_of(closure.kinematics) or ():
+        pairs.setdefault(tuple(guide.point), []).append(guide)
+    return pairs if list(map(len, pairs.values())) == [2] * 3 else None
 
 
-def _circle(joint: np.ndarray, guides: list[PlacedLimb], values: dict[str, float], size: float) -> np.ndarray:
-    """The centre and two radii at right angles. Each guide is a |q|^2 + b . q + c = 0, fitted to five points."""
-    poses = matrices(np.hstack([size * _PROBES - joint, 0 * _PROBES]))
-    terms = np.column_stack([np.square(_PROBES).sum(axis=1), _PROBES, np.ones(5)])
-    fits = (np.linalg.solve(terms, polynomials(guide, poses, values)[:, 0]) for guide in guides)
+def _circle(guides: list[Guide], values: dict[str, np.ndarray], size: float) -> np.ndarray:
+    """The centre and two radii at right angles."""
+    fits = (guide.surface(values, size)[:, 0] for guide in guides)
     other, sphere = sorted(fits, key=lambda fit: abs(fit[0]))
     sphere = sphere / sphere[0]
     plane, middle = other - other[0] * sphere, -sphere[1:4] / 2
@@ -64,7 +55,7 @@ def _last_side_error(angle: Any, circles: list[np.ndarray], joints: np.ndarray, 
 
 
 def solver(closure: Closure, steps: int = 360) -> Solver:
-    guides, mechanism = _guides(closure), closure.mechanism
+    guides, mechanism = _by_joint(closure), closure.mechanism
     if guides is None:
         return curve_search.solver(closure, steps)
     joints, angles = np.array(list(guides)), np.linspace(-np.pi, np.pi, steps + 1)
@@ -72,7 +63,7 @@ def solver(closure: Closure, steps: int = 360) -> Solver:
     @np.errstate(invalid="ignore")
     def solve(inputs: np.ndarray) -> np.ndarray:
         values = {joint.name: value for joint, value in zip(mechanism.driven, inputs)}
-        circles = [_circle(joint, pair, values, mechanism.size) for joint, pair in zip(joints, guides.values())]
+        circles = [_circle(pair, values, mechanism.size) for pair in guides.values()]
         poses = [np.zeros((0, 4, 4))]
         for signs in itertools.product((1, -1), repeat=2):
             errors = _last_side_error(angles, circles, joints, signs)
