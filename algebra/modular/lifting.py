@@ -56,16 +56,22 @@ def lift(
     work: int,
     job: Job,
     expected_bits: int = 0,
+    known: tuple[Block, np.ndarray] | None = None,
 ) -> list[Lifted]:
     """Recover the numbers whose residues `image` gives, in consecutive groups of the given `sizes`.
 
-    Each group gets its own denominator. `expected_bits` is a guess at the numbers' length.
+    Each group gets its own denominator. `expected_bits` is a guess at the numbers' length. Over the
+    rationals, a `known` block and its image save computing one.
     """
     degree = minimal_polynomial.degree()
-    supply = split_primes(minimal_polynomial, PRIME_BITS, job)
     bounds = [degree * end for end in itertools.accumulate(sizes, initial=0)]
     primes: list[int] = []
     residues = np.empty((bounds[-1], 0), dtype=np.int32)
+    if known and degree == 1:
+        block, values = known
+        primes, residues = block.primes[0, block.alive].astype(int).tolist(), values[:, block.alive].astype(np.int32)
+    used = set(primes)
+    supply = (split for split in split_primes(minimal_polynomial, PRIME_BITS, job) if split.prime not in used)
     lifted: dict[int, Lifted] = {}
     expected = expected_bits // (PRIME_BITS - 1) + 1
     wanted = expected + expected // _strategy(work * degree, expected).probes + 6
@@ -74,7 +80,7 @@ def lift(
             raise LimitReached("the exact answer is too large to hold in memory")
         strategy = _strategy(work * degree, wanted)
         batch = WIDTH * (job.workers if strategy.threaded else 1)
-        lanes = math.ceil((wanted - len(primes)) * degree / batch) * batch
+        lanes = math.ceil(max(wanted - len(primes), 1) * degree / batch) * batch
         job.checkpoint(f"lifting: {len(primes)} primes")
         fresh = list(itertools.islice(supply, lanes // degree))
         lucky, columns = _images(image, fresh, job.map if strategy.threaded else map)

@@ -80,21 +80,25 @@ class Plan:
         numerators = [quotient.multiply(numerator, scale) for numerator in numerators]
         return LaneRepresentation(quotient, numerators, weights if self.functional is None else quotient.derivative)
 
-    def lift(self, table: Table, job: Job, expected_bits: int) -> Representation:
+    def lift(self, table: Table, probe: LaneRepresentation, job: Job, expected_bits: int) -> Representation:
+        """`probe` is an image that has been computed already."""
         size, field = self.distinct, table.field
         multiple = size < self.multiplication.size
         length = (len(self.unknowns) + multiple + 1) * size + 1
 
-        def image(block: Block) -> np.ndarray:
-            lanes = self.image(table, block, job)
+        def stacked(lanes: LaneRepresentation) -> np.ndarray:
             if lanes.ring.degree != size:
-                block.dropped = ALL_LANES
+                lanes.ring.block.dropped = ALL_LANES
                 return np.zeros((length, WIDTH))
             return np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
 
+        def image(block: Block) -> np.ndarray:
+            return stacked(self.image(table, block, job))
+
+        known = probe.ring.block, stacked(probe)
         krylov = size * self.multiplication.rows * self.multiplication.size
         work = self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * size**2
-        (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits)
+        (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits, known)
         ends = [field.degree * end for end in range(size + 1, length + 1, size)]
         parts = [FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)]
         weights = parts.pop() if multiple else None

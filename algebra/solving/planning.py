@@ -66,11 +66,11 @@ class Planner:
         found = self._recall() or self._learn()
         if isinstance(found, int):
             return found
-        plan, table = found
+        plan, table, probe = found
         if plan.distinct != bound and table.full_run(self._job).leading_monomials != plan.multiplication.leads:
             raise CheckFailed("two primes disagree on the Gröbner basis")
         input_bits = max(map(int.bit_length, table.coefficients.integers))
-        representation = plan.lift(table, self._job, int(self._memory.growth * input_bits))
+        representation = plan.lift(table, probe, self._job, int(self._memory.growth * input_bits))
         self._memory.growth = 1.01 * representation.polynomial.bits / input_bits
         if plan.functional is not None and plan.multiplication.trace.size < _LARGEST_REMEMBERED:
             others = (other for other in self._memory.plans if other is not plan)
@@ -101,13 +101,13 @@ class Planner:
             raise CheckFailed("two primes disagree on the dimension")
         return dimension
 
-    def _recall(self) -> tuple[Plan, Table] | None:
+    def _recall(self) -> tuple[Plan, Table, LaneRepresentation] | None:
         """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
         for plan in self._memory.plans:
             table = plan.extension.apply(self._equations, self._nonzero)
             lanes = plan.image(table, self._block(), self._job)
             if lanes.ring.degree == plan.distinct and self._solves(lanes) and not self._has_parasites(lanes):
-                return plan, table
+                return plan, table, lanes
         return None
 
     def _solves(self, lanes: LaneRepresentation) -> bool:
@@ -118,7 +118,7 @@ class Planner:
     def _has_parasites(self, lanes: LaneRepresentation) -> bool:
         return bool(self._nonzero.polynomials) and any(map(lanes.ring.common_roots, lanes.evaluate(self._nonzero)))
 
-    def _learn(self) -> tuple[Plan, Table] | int:
+    def _learn(self) -> tuple[Plan, Table, LaneRepresentation] | int:
         """Try without removing the parasitic solutions first: it is cheaper, and often there are none."""
         extension = Extension()
         while True:
@@ -138,7 +138,7 @@ class Planner:
                     if not self._solves(lanes):
                         raise CheckFailed("the representation does not solve the equations")
                     if not (may_saturate and self._has_parasites(lanes)):
-                        return plan, table
+                        return plan, table, lanes
             extension = Extension(saturated=True)
 
     def _separate(self, extension: Extension, table: Table, run: F4) -> tuple[Plan, Table, LaneRepresentation]:
