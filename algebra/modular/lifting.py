@@ -74,7 +74,7 @@ def lift(
     supply = (split for split in split_primes(minimal_polynomial, PRIME_BITS, job) if split.prime not in used)
     lifted: dict[int, Lifted] = {}
     expected = expected_bits // (PRIME_BITS - 1) + 1
-    wanted = expected + expected // _strategy(work * degree, expected).probes + 6
+    wanted = expected + expected // _strategy(work * degree, expected).probes + 9
     while len(lifted) < len(sizes):
         if wanted * bounds[-1] > limits.RESIDUES:
             raise LimitReached("the exact answer is too large to hold in memory")
@@ -164,16 +164,20 @@ def _small_denominator(value: flint.fmpz, modulus: flint.fmpz) -> int | None:
 
 
 def common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) -> flint.fmpz | None:
-    """The d that makes every d * value small, if the lattice has a vector too short to be chance."""
+    """The d that makes every d * value small, if the lattice has one vector far shorter than all others.
+
+    Being short for the lattice's volume is not enough: values that depend on each other make many vectors so.
+    """
     count = len(values)
     rows = [[1, *values]] + [[modulus * (i == j) for j in range(-1, count)] for i in range(count)]
     long = modulus.bit_length() * count**3 > _LONG_LATTICE_BITS
-    shortest = interruptibly(_shortest_vector, (flint.fmpz_mat(rows),), job, long)
-    length = max(entry.bit_length() for entry in shortest)
-    if (count + 1) * length + MARGIN_BITS > count * modulus.bit_length():
-        return None
-    return abs(shortest[0])
+    shortest, *others = interruptibly(_reduced_basis, (flint.fmpz_mat(rows),), job, long)
+    return abs(shortest[0]) if _length(shortest) + MARGIN_BITS <= min(map(_length, others)) else None
 
 
-def _shortest_vector(lattice: flint.fmpz_mat) -> list[flint.fmpz]:
-    return lattice.lll(delta=0.75).tolist()[0]
+def _length(vector: list[flint.fmpz]) -> int:
+    return max(entry.bit_length() for entry in vector)
+
+
+def _reduced_basis(lattice: flint.fmpz_mat) -> list[list[flint.fmpz]]:
+    return lattice.lll(delta=0.75).tolist()

@@ -30,7 +30,8 @@ class Solution(Mapping):
     residual: mpmath.mpf
     digits: int
 
-    __hash__ = object.__hash__
+    def __hash__(self) -> int:
+        return hash(tuple(self.values()))
 
     def __getitem__(self, key: Any) -> mpmath.mpf | mpmath.mpc:
         return midpoint(self.balls[name_of(key)])

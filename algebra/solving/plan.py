@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algebra.bases.f4 import F4
 from algebra.bases.table import Table
 from algebra.fields.univariate import FieldPolynomial
 from algebra.modular.lanes import ALL_LANES, WIDTH, empty_lanes
@@ -14,6 +15,8 @@ from algebra.runtime.job import Job
 from algebra.solving.multiplication import Multiplication, MultiplicationTrace
 from algebra.solving.representation import LaneRepresentation, Representation
 from algebra.system import ring
+
+LARGEST_WEIGHT = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,19 @@ class Plan:
     distinct: int
     functional: np.ndarray | None
 
+    @classmethod
+    def for_simple_solutions(cls, extension: Extension, run: F4, unknowns: range, variables: int, job: Job) -> "Plan":
+        """With the last variable as t."""
+        multiplication = MultiplicationTrace(run, variables, [variables - 1])
+        functional = np.array([job.random.randrange(1, LARGEST_WEIGHT) for _ in range(multiplication.size)])
+        return cls(extension, multiplication, unknowns, {variables - 1: 1}, multiplication.size, functional)
+
+    @property
+    def work(self) -> int:
+        """Multiply-adds for each prime, roughly."""
+        krylov = self.distinct * self.multiplication.rows * self.multiplication.size
+        return self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * self.distinct**2
+
     def image(self, table: Table, block: Block, job: Job) -> LaneRepresentation:
         """Its f has a lower degree than `distinct` if t does not separate the solutions."""
         multiplication = Multiplication(self.multiplication, table.coefficients.in_lanes(block), block, job)
@@ -96,9 +112,7 @@ class Plan:
             return stacked(self.image(table, block, job))
 
         known = probe.ring.block, stacked(probe)
-        krylov = size * self.multiplication.rows * self.multiplication.size
-        work = self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * size**2
-        (lifted,) = lift(image, [length], field.minimal_polynomial, work, job, expected_bits, known)
+        (lifted,) = lift(image, [length], field.minimal_polynomial, self.work, job, expected_bits, known)
         ends = [field.degree * end for end in range(size + 1, length + 1, size)]
         parts = [FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)]
         weights = parts.pop() if multiple else None

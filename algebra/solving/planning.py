@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from algebra.bases.f4 import F4, Support
 from algebra.bases.staircase import dimension_of
 from algebra.bases.table import Table
@@ -15,10 +13,9 @@ from algebra.errors import CheckFailed, TooManySolutions
 from algebra.modular.primes import Block, random_block
 from algebra.runtime.job import Job
 from algebra.solving.multiplication import Multiplication, MultiplicationTrace
-from algebra.solving.plan import Extension, Plan
+from algebra.solving.plan import LARGEST_WEIGHT, Extension, Plan
 from algebra.solving.representation import LaneRepresentation, Representation
 
-_LARGEST_WEIGHT = 1 << 21
 _PLANS_FOR_A_SHAPE = 4
 _LARGEST_REMEMBERED = 1 << 20
 
@@ -147,11 +144,8 @@ class Planner:
         unknowns = range(first, first + self._equations.variables)
         original = extension, table, run
         for attempt in range(3):
-            last = table.variables - 1
-            multiplication = MultiplicationTrace(run, table.variables, [last])
-            size = multiplication.size
-            functional = np.array([self._job.random.randrange(1, _LARGEST_WEIGHT) for _ in range(size)])
-            plan = Plan(extension, multiplication, unknowns, {last: 1}, size, functional)
+            plan = Plan.for_simple_solutions(extension, run, unknowns, table.variables, self._job)
+            size = plan.distinct
             lanes = self._checked_image(plan, table)
             if lanes.ring.common_roots(lanes.ring.derivative):
                 break
@@ -172,7 +166,7 @@ class Planner:
         block = self._block()
         distinct = Multiplication(multiplication, table.coefficients.in_lanes(block), block, self._job).hermite_rank()
         form = {unknowns[-1]: 1}
-        for attempt in range(math.ceil(math.log(_LARGEST_WEIGHT, 4))):
+        for attempt in range(math.ceil(math.log(LARGEST_WEIGHT, 4))):
             plan = Plan(extension, multiplication, unknowns, form, max(distinct, 1), None)
             lanes = self._checked_image(plan, table)
             if lanes.ring.degree == distinct:
@@ -189,5 +183,5 @@ class Planner:
     def _random_form(self, spread: int) -> tuple[int, ...]:
         """Small weights keep the coefficients short, so they are tried first."""
         count = self._equations.variables
-        weights = self._job.random.sample(range(1, min((4 * count + 4) * spread, _LARGEST_WEIGHT)), count)
+        weights = self._job.random.sample(range(1, min((4 * count + 4) * spread, LARGEST_WEIGHT)), count)
         return tuple(self._job.random.choice((-1, 1)) * weight for weight in weights)

@@ -28,7 +28,7 @@ class LaneRepresentation:
     weights: np.ndarray
 
     @cached_property
-    def _point(self) -> list[np.ndarray]:
+    def point(self) -> list[np.ndarray]:
         scale = self.ring.inverse(self.ring.derivative)
         return [self.ring.multiply(numerator, scale) for numerator in self.numerators]
 
@@ -36,7 +36,7 @@ class LaneRepresentation:
         """Each polynomial of the table, as a function on the solutions."""
         block = self.ring.block
         monomials = MonomialValues((m for support in table.supports for m in support), table.variables)
-        values = np.array(monomials.at(self._point, self.ring.one, self.ring.multiply))
+        values = np.array(monomials.at(self.point, self.ring.one, self.ring.multiply))
         coefficients = table.coefficients.in_lanes(block)[:, None]
         results, start = [], 0
         for support in table.supports:
