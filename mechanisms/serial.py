@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,8 +61,14 @@ class Serial(Problem):
         self.chain = Chain(tuple(links), tuple(Freedom(kind, ORIGIN, name=f"q{k}") for k, kind in enumerate(kinds, 1)))
         self.pose = None if pose is None else as_pose(pose)
         self.tolerance = tolerance
-        self.size = float(sum(np.linalg.norm(np.array(link.translation, dtype=float)) for link in links)) or 1.0
-        self.float_chain = FloatChain(PlacedLimb(self.chain, tuple(range(count)), MOTIONS["spatial"]))
+
+    @cached_property
+    def size(self) -> float:
+        return float(sum(np.linalg.norm(np.array(link.translation, dtype=float)) for link in self.chain.links)) or 1.0
+
+    @cached_property
+    def float_chain(self) -> FloatChain:
+        return FloatChain(PlacedLimb(self.chain, tuple(range(len(self.chain.freedoms))), MOTIONS["spatial"]))
 
     def forward(self, values: Any) -> Pose:
         """The pose at these joint values, in floating point. Takes a real solution of `inverse` too."""

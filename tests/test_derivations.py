@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import time
 
 import numpy as np
 import pytest
@@ -52,6 +53,12 @@ def test_symbolic_inputs_with_numbers_give_the_eliminant(name, degree):
     derivation, modes = mechanism.derive("symbolic"), mechanism.forward()
     assert derivation.degree == degree
     assert derivation.at(mechanism.inputs) == (modes.closure or modes).eliminant(derivation.unknown)
+
+
+def test_a_serial_arm_may_have_a_symbolic_link():
+    arm = mechanisms.Serial([sympy.Symbol("a"), 1], 0, 0, pose=mechanisms.Pose([1, 1], "90*deg"))
+    assert arm.derive().degree == 0
+    assert arm.derive(a=[1, 1]).polynomial.all_coeffs() == [1, 0]
 
 
 def test_half_turns_are_not_lost():
@@ -118,6 +125,29 @@ def test_the_hybrid_matrix_has_the_eliminant_as_its_determinant():
     assert sympy.Poly(step.matrix.det()).monic() == sympy.Poly(basis[-1]).monic()
 
 
+def test_the_hybrid_interpolates_symbols():
+    equations, (a, b, x) = ["x + y + z = a", "x*y + y*z + z*x = b^2", "x*y*z = 1"], sympy.symbols("a b x")
+    derivation = algebra.derive(equations, "x", ["a", "b"], method="hybrid")
+    assert derivation.polynomial.as_expr().factor() == (x**3 - a * x**2 + b**2 * x - 1) ** 2
+    with pytest.raises(algebra.LimitReached):
+        algebra.derive(["a*x^2 + y = 1", "y = x"], "x", ["a"], method="hybrid")
+
+
+@pytest.mark.slow
+def test_one_leg_of_a_general_platform_may_be_a_symbol():
+    geometry = mechanisms.example("5sps-1ccs").description()
+    platform, legs = mechanisms.Stewart(geometry["base"], geometry["platform"]), [5, 4, 6, 4, 7]
+    assert platform.derive([*legs, "l"], timeout=300).at(3) == platform.forward([*legs, 3]).eliminant("z")
+
+
+@pytest.mark.slow
+def test_a_step_with_few_terms_but_long_coefficients_obeys_the_timeout():
+    start = time.monotonic()
+    with pytest.raises(algebra.TimeLimitReached):
+        mechanisms.example("3-rps").derive(["l", 0.41, 0.39], "z", method="sylvester", timeout=6)
+    assert time.monotonic() - start < 12
+
+
 def test_a_symbolic_stewart_platform_is_refused_with_advice():
     with pytest.raises(algebra.LimitReached, match="Give numbers"):
         mechanisms.example("dietmaier").derive("symbolic", timeout=30)
@@ -157,7 +187,7 @@ def test_the_display_is_short_and_the_export_is_complete():
         ({"unknown": "w"}, "unknown"),
         ({"dimensions": {"base[4][1]": "a"}}, "base[4][1]"),
         ({"dimensions": {"base[0][1]": "a"}}, "base[0][1]"),
-        ({"inputs": "symbolic", "method": "hybrid"}, "method"),
+        ({"method": "newton"}, "method"),
     ],
 )
 def test_bad_requests_name_their_place(request_, place):

@@ -153,7 +153,7 @@ def test_the_order_of_elimination_makes_the_3_rps_feasible():
 def test_a_huge_job_is_refused_at_once_with_advice():
     f, g = (sum(sympy.Symbol(f"{letter}{k}") * x**k for k in range(15)) for letter in "ab")
     start = time.monotonic()
-    with pytest.raises(algebra.LimitReached, match="limit.*Give numbers"):
+    with pytest.raises(algebra.LimitReached, match=r"limit.*Give numbers"):
         algebra.resultant(f, g, x)
     assert time.monotonic() - start < 5
 

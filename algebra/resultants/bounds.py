@@ -1,6 +1,7 @@
 """Keeps a symbolic job within the stated limits of size, memory and time."""
 
 import contextlib
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from algebra import limits
 from algebra.errors import LimitReached, TimeLimitReached
 from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
+from algebra.system import Polynomial
 
 Outcome = TypeVar("Outcome")
 
@@ -20,6 +22,7 @@ ADVICE = (
     "Give numbers to more of the symbols, place the frames so that more coordinates are 0, or keep another unknown."
 )
 _QUICK_TERMS = 200_000
+_QUICK_WORK = 5_000_000
 
 
 class TooLarge(LimitReached):
@@ -46,7 +49,7 @@ def bounded(
     """Call a function whose result has at most so many `terms`: unless they are few, in a process of capped size."""
     if terms > POSSIBLE_TERMS:
         raise TooLarge(f"the next step may have more than the limit of {POSSIBLE_TERMS:,} terms")
-    if terms <= _QUICK_TERMS and not long:
+    if terms <= _QUICK_TERMS and terms * _weight(arguments) <= _QUICK_WORK and not long:
         return interruptibly(function, arguments, job, long=False)
     try:
         return interruptibly(_capped, (function, arguments), job, long=True)
@@ -54,6 +57,13 @@ def bounded(
         raise
     except (LimitReached, MemoryError):
         raise TooLarge(f"a step needs more than the limit of {MEMORY_BYTES >> 30} GB") from None
+
+
+def _weight(arguments: tuple[Any, ...]) -> int:
+    """A term costs the more, the higher the operands' degrees are and the longer their coefficients."""
+    operands = [argument for argument in arguments if isinstance(argument, Polynomial) and argument != 0]
+    words = max((c.height_bits() for operand in operands for c in operand.coeffs()), default=0) // 64 + 1
+    return words * math.prod(int(operand.total_degree()) + 1 for operand in operands)
 
 
 def checked(polynomial: Any) -> Any:

@@ -4,6 +4,7 @@ A factor on which no witness lies is false, and is dropped at once, before it ca
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from algebra.resultants.kernels import KERNELS, dense_terms, most_terms
 from algebra.resultants.matrices import (
     Rows,
     coefficients,
+    collected,
     degree,
     dixon_rows,
     first_subresultant,
@@ -213,11 +215,20 @@ class Chain:
         terms = dense_terms(degrees, sum(degrees)) if powers else len(polynomial)
         self._job.checkpoint("writing out the result")
         if not powers and setting.reduced(polynomial) == polynomial:
-            return [setting.normalised(polynomial)]
+            return [self._tidied(polynomial)]
         _, factors = bounded(
             factored, (written_out, polynomial, setting.definitions, setting.relations), terms, self._job
         )
-        return [setting.normalised(factor) for factor in self._sorted_out(factors, witnesses)[0]]
+        return [self._tidied(factor) for factor in self._sorted_out(factors, witnesses)[0]]
+
+    def _tidied(self, polynomial: Polynomial) -> Polynomial:
+        """Parameters such as a and 1/a are related, so a coefficient can be zero in disguise and falsify the degree."""
+        generators = polynomial.context().gens()
+        if not all(parameter.is_Symbol for parameter in self.setting.parameters):
+            for monomial, coefficient in collected(polynomial, range(len(self.setting.unknowns))).items():
+                if self._modular(coefficient) == 0:
+                    polynomial = polynomial - math.prod((x**k for x, k in zip(generators, monomial)), start=coefficient)
+        return self.setting.normalised(polynomial)
 
     def check(self, factors: Sequence[Polynomial], witnesses: list[Point]) -> None:
         """Over a number field or a circle, a false or a repeated factor can hide in one that looks irreducible."""

@@ -20,6 +20,7 @@ from algebra.resultants.bounds import TooLarge, bounded, checked, symbolic_job
 from algebra.resultants.chain import factored
 from algebra.resultants.hybrid_step import Hybrid
 from algebra.resultants.interface import system_of
+from algebra.resultants.interpolation import Interpolation, can_interpolate
 from algebra.resultants.kernels import most_terms
 from algebra.resultants.matrices import coefficients, degree, variables_of
 from algebra.resultants.points import Undecided
@@ -204,7 +205,7 @@ def derive(
     """Remove every unknown but one, and record how. For an angle a, the unknown is tan(a/2), or cos(a) if
     a solution is a half turn.
 
-    `method` is "sylvester", "dixon" or, without parameters, "hybrid". By default, Sylvester's resultants are used
+    `method` is "sylvester", "dixon" or "hybrid". By default, Sylvester's resultants are used
     if there are parameters or few unknowns. Also takes `seed`, `timeout` (60 s by default), `progress` and `workers`.
 
     >>> d = derive(["x^2 + y^2 = r^2", "x*y = 1"], "x", parameters=["r"])
@@ -240,19 +241,28 @@ def _notes(problem: Prepared, setting: Setting) -> tuple[str, ...]:
 
 
 def _derivation(system: System, unknown: str, method: str, job: Job) -> Derivation:
-    many = not system.parameters and len(system.unknowns) - len(set(system.shown) - set(system.outputs)) > _FEW_UNKNOWNS
-    if method != "hybrid" and not (method == "auto" and many):
+    whole = prepared(system, unknown, job, half_angles=False)
+    setting = Setting.of(whole.system)
+
+    def by_resultants() -> Derivation:
+        problem = prepared(system, unknown, job, half_angles=True)
+        return _by_resultants(problem, "dixon" if method == "dixon" else "sylvester", job)
+
+    def by_hybrid() -> Derivation:
+        if not can_interpolate(setting):
+            raise Undecided
+        return retried(lambda _: _by_hybrid(whole, setting, job))
+
+    # With symbols, a chain in many unknowns stays small only if it ends in one of them, not in a formula of several.
+    many = len(system.unknowns) - len(set(system.shown) - set(system.outputs)) > _FEW_UNKNOWNS
+    is_formula = len(setting.unknowns) > len(system.unknowns)
+    routes = [by_resultants, by_hybrid]
+    if method == "auto" and many and (is_formula or not setting.parameters):
+        routes.reverse()
+    for route in [by_hybrid] if method == "hybrid" else routes:
         with contextlib.suppress(Undecided):
-            return _by_resultants(
-                prepared(system, unknown, job, True), "sylvester" if method == "auto" else method, job
-            )
-    problem = prepared(system, unknown, job, False)
-    setting = Setting.of(problem.system)
-    if setting.parameters and method == "hybrid":
-        raise InputError("method", "the hybrid needs numbers for all parameters")
-    if setting.parameters:
-        raise TooLarge("resultants pass their limit here even at random values, and the hybrid allows no symbols")
-    return _by_hybrid(problem, setting, job)
+            return route()
+    raise TooLarge("this system with these symbols is past the limits of resultants and of the hybrid")
 
 
 def _infinitely_many(dimension: int) -> InfinitelyManySolutions:
@@ -311,11 +321,15 @@ def _by_a_basis(projection: Projection, hidden: int, job: Job) -> list[Polynomia
 def _by_hybrid(problem: Prepared, setting: Setting, job: Job) -> Derivation:
     if not setting.equations:
         raise _infinitely_many(len(setting.unknowns))
-    hybrid = retried(lambda _: Hybrid(setting, problem.hidden, job))
+    hybrid = (Interpolation if setting.parameters else Hybrid)(setting, problem.hidden, job)
     if hybrid.dimension > 0:
         raise _infinitely_many(hybrid.dimension)
     given = tuple(Named(setting, equation, number) for number, equation in enumerate(setting.equations, 1))
     steps = (hybrid.step(job),) if hybrid.dimension == 0 else ()
-    parts = [part for step in steps for part in bounded(factored, (checked, step.kept[0].exact), 1, job)[1]]
+    parts = [
+        part
+        for step in steps
+        for part in bounded(factored, (checked, step.kept[0].exact), 1, job, long=bool(setting.parameters))[1]
+    ]
     factors = tuple((setting.normalised(part), power) for part, power in parts if problem.hidden in variables_of(part))
     return Derivation(setting, problem.hidden, given, (), steps, factors, problem.circles, _notes(problem, setting))

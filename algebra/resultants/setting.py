@@ -160,6 +160,15 @@ class Setting:
         nonzero = tuple(map(moved, self.nonzero))
         return Setting(self.unknowns, parameters, self.constants, equations, nonzero, tuple(map(moved, definitions)))
 
+    def at(self, values: Sequence[int]) -> "Setting":
+        """With these integers for the parameters."""
+        target = ring(len(self.unknowns) + 1)
+        images = *target.gens()[:-1], *map(target.constant, values), target.gens()[-1]
+        equations, nonzero = (
+            tuple(p.compose(*images, ctx=target) for p in ps) for ps in (self.equations, self.nonzero)
+        )
+        return Setting(self.unknowns, (), self.constants, equations, nonzero)
+
     def with_numbers(self, polynomial: Polynomial, values: Sequence[sympy.Expr]) -> "Setting":
         """The setting of this one equation, with values for the parameters and for theta."""
         constants = tuple(dict.fromkeys(value for value in values if not value.is_Rational))
