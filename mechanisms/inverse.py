@@ -208,7 +208,7 @@ class StackedInverse:
         while ready := [i for i, degrees in unused.items() if len(degrees.keys() & left) == 1]:
             (name,) = unused[ready[0]].keys() & left
             self._steps.append((left.pop(name), self.part(ready[:1]), unused.pop(ready[0])[name]))
-        self._searched, self._rest = list(left.values()), self.part(list(unused))
+        self.searched, self._rest = list(left.values()), self.part(list(unused))
 
     def part(self, constraints: Sequence[int]) -> PlacedLimb:
         symbolic = self.limb.symbolic
@@ -224,8 +224,8 @@ class StackedInverse:
                 for values, miss in ways
                 for root, root_miss in self._roots(joint, part, degree, poses, values)
             ]
-        if self._searched:
-            starts = np.random.default_rng(0).uniform(-np.pi, np.pi, (_STARTS, len(self._searched)))
+        if self.searched:
+            starts = np.random.default_rng(0).uniform(-np.pi, np.pi, (_STARTS, len(self.searched)))
             ways = [(self._search(poses, values, start), miss) for values, miss in ways for start in (0.1, *starts)]
         for values, miss in ways:
             for joint in self.sought:
@@ -248,14 +248,14 @@ class StackedInverse:
         weights = strengths(twist_gradients(self._rest, poses, values), self._size) * self._size
 
         def values_at(points: np.ndarray, rows: Any) -> dict[str, np.ndarray]:
-            found = {j.name: column * unit_of(j, self._size) for j, column in zip(self._searched, points.T)}
+            found = {j.name: column * unit_of(j, self._size) for j, column in zip(self.searched, points.T)}
             return {name: column[rows] for name, column in values.items()} | found
 
         def errors(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
             residuals = polynomials(self._rest, poses[rows], values_at(points, rows))
             return residuals / np.maximum(weights[rows], 1e-6 * weights[rows].max(axis=1, keepdims=True))
 
-        return values_at(descend(errors, np.zeros((len(poses), len(self._searched))) + start)[0], slice(None))
+        return values_at(descend(errors, np.zeros((len(poses), len(self.searched))) + start)[0], slice(None))
 
     def _mismatch(self, poses: np.ndarray, values: Values, miss: np.ndarray) -> np.ndarray:
         """Of the constraints that no root came from, at the poses that are still within reach."""

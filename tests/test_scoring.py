@@ -162,6 +162,7 @@ def test_files_of_predictions(roof, tmp_path, name):
         ("sample,x,y\n0,1,2\n", "expected the columns"),
         ("sample,x,y,phi\n12,1,2,3\n", "line 2: samples are numbered from 0 to 11"),
         ("sample,x,y,phi\n0,1,two,3\n", "line 2, y"),
+        ("sample,x,y,phi\n0,1,(2.5),3\n", "negative"),
         ("x,y,phi\n1,2,3\n", "1 lines for 12 samples"),
         ("sample,x,y,phi\n0,1,5,2,5,3\n", "6 cells"),
     ],

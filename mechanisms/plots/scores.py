@@ -42,7 +42,7 @@ def scores_figure(scores: Sequence[Score]) -> Picture:
         _spread(rotation, score.answers["rotation_error"], colour)
     shares.set(xticks=range(len(_BARS)), xticklabels=_BARS.values(), ylim=(0, 1.12), ylabel="share")
     names = [f"{band_name(*band)}\n{len(f.modes)} modes" for band, f in scores[0].by_singularity_distance.items()]
-    recall.set_xticks(range(len(names)), names, fontsize="small")
+    recall.set_xticks(range(len(names)), names, fontsize="x-small")
     recall.set(
         xlim=(-0.5, len(names) - 0.5), ylim=(-0.04, 1.04), xlabel="distance to singularity", ylabel="modes found"
     )

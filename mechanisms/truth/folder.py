@@ -20,6 +20,10 @@ _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 class DiskFull(OSError, algebra.LimitReached):
     """A shard could not be written for lack of room."""
 
+    def __str__(self) -> str:
+        advice = "The finished shards are valid; make room and run the same command again to resume."
+        return f"{self.filename}: the disk is full ({self.strerror}). {advice}"
+
 
 def shard_path(folder: Path, shard: int) -> Path:
     return folder / f"shard-{shard:06}.parquet"
@@ -79,5 +83,4 @@ def write(path: Path, content: bytes) -> None:
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
-        advice = "The finished shards are valid; make room and run the same command again to resume"
-        raise DiskFull(error.errno, f"the disk is full ({error.strerror}). {advice}", str(path)) from None
+        raise DiskFull(error.errno, error.strerror, str(path)) from None

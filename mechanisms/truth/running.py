@@ -54,7 +54,7 @@ def run_locally(plan: Plan, shards: Sequence[int], workers: int, keep: Keep) -> 
         except loky.BrokenProcessPool:
             continue
         finally:
-            executor.shutdown(kill_workers=True)
+            executor.shutdown(kill_workers=bool(left))
     raise LimitReached(f"worker processes keep dying, most likely for lack of memory; {_RESUME}")
 
 

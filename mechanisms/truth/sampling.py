@@ -99,7 +99,8 @@ def _gathered(
 
 
 def _accepted(kinematics: Kinematics, box: np.ndarray, region: Any, random: np.random.Generator) -> np.ndarray:
-    coordinates, excess = kinematics.completed(random.uniform(box[:, 0], box[:, 1], (_BATCH, 6)))
+    count = _BATCH // 16 if kinematics.is_searched else _BATCH
+    coordinates, excess = kinematics.completed(random.uniform(box[:, 0], box[:, 1], (count, 6)))
     for index, low, high in region:
         if index in kinematics.dependent:
             excess = np.maximum(excess, overshoot(coordinates[:, index], (low, high), index >= 3))

@@ -48,19 +48,30 @@ class Kinematics:
             elif on_pose:
                 self._binding.append(inverse.part(on_pose))
 
-    def ways(self, poses: np.ndarray, limited: bool = True) -> Iterator[Candidates]:
-        """Limb by limb, the ways of reaching each pose. A miss is positive out of reach or past the limits."""
-        for index, inverse in enumerate(self.inverses):
-            values, misses = inverse(poses, {})
-            misses -= CLOSED
-            for way, miss in enumerate(misses if limited else ()):
-                chosen = {name: column[way] for name, column in values.items()}
-                np.maximum(miss, self.mechanism.limits.limb_excess(index, poses, chosen, self.size), out=miss)
-            yield Candidates(values, misses)
+    @property
+    def is_searched(self) -> bool:
+        """Whether some joints have no closed form, which makes each pose a hundred times dearer."""
+        return bool(self._bound_joints) or any(inverse.searched for inverse in self.inverses)
 
-    def excess(self, poses: np.ndarray) -> np.ndarray:
-        """Not positive where some working mode is within the limits, and larger the further a pose is from that."""
-        return np.max([misses.min(axis=0) for _, misses in self.ways(poses)], axis=0)
+    def _ways(self, index: int, poses: np.ndarray, limited: bool = True) -> Candidates:
+        """The ways in which one limb reaches each pose. A miss is positive out of reach or past the limits."""
+        values, misses = self.inverses[index](poses, {})
+        misses -= CLOSED
+        for way, miss in enumerate(misses if limited else ()):
+            chosen = {name: column[way] for name, column in values.items()}
+            np.maximum(miss, self.mechanism.limits.limb_excess(index, poses, chosen, self.size), out=miss)
+        return Candidates(values, misses)
+
+    def excess(self, poses: np.ndarray, graded: bool = False) -> np.ndarray:
+        """Not positive where some working mode is within the limits. If `graded`, it is larger the further a pose
+        is from that; otherwise the first limb that fails decides."""
+        excess, rows = np.full(len(poses), -np.inf), np.arange(len(poses))
+        for index in range(len(self.inverses)):
+            misses = self._ways(index, poses).misses.min(axis=0)
+            excess[rows] = np.maximum(excess[rows], misses)
+            if not graded and (allowed := misses <= 0).sum() < 0.8 * len(rows):
+                poses, rows = poses[allowed], rows[allowed]
+        return excess
 
     def joint_values(
         self, poses: np.ndarray, near: dict[str, np.ndarray] | dict[str, float], limited: bool = True
@@ -68,7 +79,8 @@ class Kinematics:
         """The working mode that is nearest to `near`, and whether there is one, for each pose."""
         chosen: dict[str, np.ndarray] = {}
         reached, columns = np.ones(len(poses), dtype=bool), np.arange(len(poses))
-        for inverse, (values, misses) in zip(self.inverses, self.ways(poses, limited)):
+        for index, inverse in enumerate(self.inverses):
+            values, misses = self._ways(index, poses, limited)
             gaps = np.where(misses <= 0, 0, np.inf)
             for joint in inverse.sought:
                 change = (values[joint.name] - near[joint.name]) / unit_of(joint, self.size)
@@ -97,14 +109,15 @@ class Kinematics:
         near the middle of the strokes."""
         for inputs in self._home_inputs():
             try:
-                modes = self.mechanism.forward(inputs, digits=15, real_only=True, seed=0, workers=1).within_limits()
+                modes = self.mechanism.forward(inputs, real_only=True, seed=0, workers=1).within_limits()
             except algebra.InfinitelyManySolutions:
                 continue
             if modes:
                 mode = max(modes, key=lambda m: (round(np.trace(m.rotation), 6), round(m.position[-1], 9)))
                 values = {j.name: mode.joint_values[j.name] for x in self.mechanism.limbs for j in x.symbolic.unknown}
                 values |= {joint.name: float(value) for joint, value in zip(self.mechanism.driven, mode.inputs)}
-                return Home(coordinates_of(mode.matrix), values)
+                # A zero comes with noise that may differ between processes, and datasets must not.
+                return Home(coordinates_of(np.where(np.abs(mode.matrix) < 1e-20, 0, mode.matrix)), values)
         raise algebra.InputError("inputs", "no pose within the limits was found; give inputs at which there is one")
 
     @cached_property

@@ -115,7 +115,7 @@ class Region:
         excess, rows = np.full(len(points), -np.inf), np.arange(len(points))
         for setting in self.settings:
             job.checkpoint()
-            excess[rows] = np.maximum(excess[rows], self._excess_at(points[rows], setting))
+            excess[rows] = np.maximum(excess[rows], self._excess_at(points[rows], setting, graded))
             if not graded and not (rows := rows[excess[rows] <= 0]).size:
                 break
         return excess
@@ -133,7 +133,7 @@ class Region:
                 if not rows.size:
                     return excess
                 trials = np.clip(centres[rows] + move, low, high)
-                values = self._excess_at(points[rows], trials)
+                values = self._excess_at(points[rows], trials, graded=True)
                 worst[rows], better = np.maximum(worst[rows], values), values < excess[rows]
                 excess[rows[better]], best[rows[better]] = values[better], trials[better]
                 rows = rows[excess[rows] > 0]
@@ -142,7 +142,7 @@ class Region:
             moves = np.array(around) / (self.steps - 1) / 2**halving
         return excess
 
-    def _excess_at(self, points: np.ndarray, setting: Any) -> np.ndarray:
+    def _excess_at(self, points: np.ndarray, setting: Any, graded: bool) -> np.ndarray:
         coordinates = np.zeros((len(points), 6))
         coordinates[:, self.axes], coordinates[:, list(self.held)] = points, setting
         best = np.full(len(points), np.inf)
@@ -152,6 +152,6 @@ class Region:
             for index, bounds in self._bounds.items():
                 excess = np.maximum(excess, overshoot(solved[:, index], bounds, index >= 3))
             if (met := excess <= 0).any():
-                excess[met] = self.kinematics.excess(matrices(solved[met]))
+                excess[met] = self.kinematics.excess(matrices(solved[met]), graded)
             best[rows] = np.minimum(best[rows], excess)
         return best
