@@ -75,7 +75,7 @@ def test_planted_modes(tmp_path, sampling):
             assert row.singularity_distances[row.planted] < 0.016
 
 
-@pytest.mark.parametrize("name", ["dietmaier", "6-rss", "ups-2rps", "3-prs"])
+@pytest.mark.parametrize("name", ["dietmaier", "6-pss", "ups-2rps", "3-prs"])
 def test_the_quick_distances_are_the_least_singular_values(name):
     mechanism = mechanisms.example(name)
     modes = mechanism.forward().real

@@ -145,7 +145,7 @@ def test_crank_ranges_select_working_modes():
     assert workspace.volume == pytest.approx(monte_carlo(allows, (-5, -5), (5, 5)), rel=0.01)
 
 
-@pytest.mark.parametrize("name", ["6-rss", "ups-2rps", "delta", "3-rrr", "agile-eye", "3-prs", "rru", "2-rtr-rsr"])
+@pytest.mark.parametrize("name", ["6-pss", "ups-2rps", "delta", "3-rrr", "agile-eye", "3-prs", "rru", "2-rtr-rsr"])
 def test_stacked_inverse_recovers_the_inputs_of_exact_modes(name):
     mechanism = mechanisms.example(name)
     modes = [mode for mode in mechanism.forward().real if mode.singularity_distance > 0]
