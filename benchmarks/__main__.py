@@ -13,6 +13,7 @@ import mechanisms
 from benchmarks import problems
 from benchmarks.bulk import agreement, bulk
 from benchmarks.comparison import Row, compare, mean_row, show
+from benchmarks.datasets import datasets
 from benchmarks.derivations import derivations
 from benchmarks.differential import differential
 from benchmarks.fuzzing import fuzz
@@ -84,7 +85,7 @@ def standard(generator: random.Random, names: list[str]) -> None:
     show(rows)
 
 
-for command in bulk, agreement, derivations, interfaces, differential, fuzz:
+for command in bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
     main.add_command(command)
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A system with parameters, prepared once and then solved for arrays of values."""
 
 from collections.abc import Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,9 +62,9 @@ class Family:
 
     def __init__(self, system: System, columns: Sequence[sympy.Symbol], typical: Sequence[float], job: Job) -> None:
         system, circular = in_columns(system, columns)
-        self.outputs = tuple(system.outputs)
+        self.outputs, placing = tuple(system.outputs), Random(0)
         try:
-            self._prepared = retried(lambda _: prepare(system, circular, np.array(typical, dtype=float), job))
+            self._prepared = retried(lambda _: prepare(system, circular, np.array(typical, dtype=float), placing, job))
         except TimeLimitReached:
             raise
         except LimitReached:

@@ -6,6 +6,7 @@ general member's solutions have limits among a row's, so if just that many are l
 
 import dataclasses
 from collections.abc import Sequence
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,12 @@ class Preparation(NamedTuple):
     starts: Sequence[Start] = ()
 
 
-def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, job: Job) -> Preparation | None:
-    """None if floating point cannot settle this family."""
+def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: Random, job: Job) -> Preparation | None:
+    """None if floating point cannot settle this family.
+
+    Only `placing` places the starts. The job's draws depend on the traces that the process remembers, and the
+    results' last bits must not.
+    """
     count = len(whole.unknowns)
     size = count - bool(whole.projective)
     if len(whole.equations) < size or not whole.field.is_real or whole.square_roots or not len(circular):
@@ -70,17 +75,25 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, job: Job) 
     if not general.degree:
         return None if general.degree is None else Preparation(0, traces)
     degree = GenericTrace(whole, circular, bool(whole.nonzero), job).degree if equations[size:] else general.degree
-    return Preparation(degree or 0, traces, *_starts(square, equations[size:], general.degree, circular, typical, job))
+    return Preparation(
+        degree or 0, traces, *_starts(square, equations[size:], general.degree, circular, typical, placing, job)
+    )
 
 
 def _starts(
-    system: System, surplus: Sequence[Polynomial], degree: int, circular: np.ndarray, typical: np.ndarray, job: Job
+    system: System,
+    surplus: Sequence[Polynomial],
+    degree: int,
+    circular: np.ndarray,
+    typical: np.ndarray,
+    placing: Random,
+    job: Job,
 ) -> tuple[Numerics, list[Start]]:
     """Solve one member exactly, and follow its solutions to points with non-real parameters."""
     reach = np.where(circular, 1, np.where(typical == 0, np.abs(typical).max() or 1, np.abs(typical)))
 
     def noise() -> np.ndarray:
-        return np.array([job.random.choice((-1, 1)) * job.random.uniform(0.3, 1) for _ in typical])
+        return np.array([placing.choice((-1, 1)) * placing.uniform(0.3, 1) for _ in typical])
 
     near = typical + 0.1 * reach * noise()
     # For an angle, it is the tangent of the half that must be a short rational.

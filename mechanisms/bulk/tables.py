@@ -52,6 +52,8 @@ def _is_comment(cells: list[str]) -> bool:
 def cell_number(text: str, place: str) -> float:
     """A decimal with a point or a comma, or an expression such as 30*deg."""
     plain = text.replace(",", ".").replace("−", "-")
+    if plain[:1] + plain[-1:] == "()" and _PLAIN.fullmatch(plain[1:-1]):
+        raise InputError(place, f"{text[:40]} may be a spreadsheet's negative number; write it without brackets")
     if not _PLAIN.fullmatch(plain):
         try:
             estimate = algebra.approximately(algebra.exact(text, place))
