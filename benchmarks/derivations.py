@@ -15,6 +15,7 @@ from tabulate import tabulate
 import algebra
 import mechanisms
 
+_STARTING_SECONDS = 60
 _TRIANGLES = {"base": [[0, 0], ["a", 0], ["b", "c"]], "platform": [[0, 0], ["d", 0], ["e", "f"]]}
 _CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "3-rpr": ("3-rpr", {}),
@@ -24,28 +25,33 @@ _CASES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _sympy_basis(equations: list[sympy.Expr], unknowns: list[sympy.Symbol], connection: Any) -> None:
-    start = time.perf_counter()
+def _sympy_basis(equations: list[sympy.Expr], unknowns: list[sympy.Symbol]) -> None:
     parameters = sorted(sympy.Tuple(*equations).free_symbols - set(unknowns), key=str)
     sympy.groebner(equations, *unknowns, order="lex", domain=sympy.QQ.frac_field(*parameters))
-    connection.send(time.perf_counter() - start)
 
 
-def _sympy_resultants(equations: list[sympy.Expr], unknowns: list[sympy.Symbol], connection: Any) -> None:
+def _sympy_resultants(equations: list[sympy.Expr], unknowns: list[sympy.Symbol]) -> None:
     """In our order, and with the false factors left in."""
-    start = time.perf_counter()
     for unknown in unknowns[:-1]:
         pivot, *others = sorted((e for e in equations if e.has(unknown)), key=lambda e: sympy.degree(e, unknown))
         equations = [e for e in equations if not e.has(unknown)] + [sympy.resultant(pivot, e, unknown) for e in others]
+
+
+def _timed(function: Callable[..., None], equations: list, unknowns: list, connection: Any) -> None:
+    connection.send("ready")
+    start = time.perf_counter()
+    function(equations, unknowns)
     connection.send(time.perf_counter() - start)
 
 
 def _in_a_process(function: Callable[..., None], equations: list, unknowns: list, limit: float) -> str:
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=function, args=(equations, unknowns, sender))
+    process = context.Process(target=_timed, args=(function, equations, unknowns, sender))
     process.start()
     try:
+        if receiver.poll(_STARTING_SECONDS):
+            receiver.recv()
         return (
             f"{receiver.recv():.2f}" if receiver.poll(limit) else f"over {limit:g}" if process.is_alive() else "failed"
         )
@@ -60,13 +66,17 @@ def _singular(equations: list[sympy.Expr], unknowns: list[sympy.Symbol], limit: 
         return "not installed"
     names = ",".join(sorted(map(str, sympy.Tuple(*equations).free_symbols)))
     ideal = ",".join(str(equation).replace("**", "^") for equation in equations)
-    script = f"ring r=0,({names}),dp; ideal i={ideal}; size(eliminate(i,{sympy.Mul(*unknowns[:-1])})); quit;"
+    script = f"ring r=0,({names}),dp; ideal i={ideal}; size(eliminate(i,{sympy.Mul(*unknowns[:-1])}));\nquit;\n"
     start = time.perf_counter()
     try:
         run = subprocess.run([program, "-q"], input=script, capture_output=True, text=True, timeout=limit, check=True)
     except subprocess.TimeoutExpired:
         return f"over {limit:g}"
-    return f"{time.perf_counter() - start:.2f}" if run.stdout.strip().isdigit() else "failed"
+    return (
+        f"{time.perf_counter() - start:.2f}"
+        if run.stdout.strip().rpartition("\n")[2].isdigit() and "?" not in run.stdout
+        else "failed"
+    )
 
 
 def _for_peers(derivation: algebra.Derivation) -> tuple[list[sympy.Expr], list[sympy.Symbol]]:

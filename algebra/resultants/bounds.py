@@ -7,11 +7,12 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+import flint
+
 from algebra import limits
 from algebra.errors import LimitReached, TimeLimitReached
 from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
-from algebra.system import Polynomial
 
 Outcome = TypeVar("Outcome")
 
@@ -61,7 +62,7 @@ def bounded(
 
 def _weight(arguments: tuple[Any, ...]) -> int:
     """A term costs the more, the higher the operands' degrees are and the longer their coefficients."""
-    operands = [argument for argument in arguments if isinstance(argument, Polynomial) and argument != 0]
+    operands = [argument for argument in arguments if isinstance(argument, flint.fmpq_mpoly) and argument != 0]
     words = max((c.height_bits() for operand in operands for c in operand.coeffs()), default=0) // 64 + 1
     return words * math.prod(int(operand.total_degree()) + 1 for operand in operands)
 

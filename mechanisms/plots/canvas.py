@@ -88,11 +88,13 @@ class Canvas:
         halves = np.maximum(sides, 0.4 * span) / 2 + 0.1 * span
         for axis, middle, half in zip("xyz", (np.min(points, axis=0) + np.max(points, axis=0)) / 2, halves):
             self.axes.set(**{f"{axis}lim": (middle - half, middle + half), f"{axis}label": axis})
-        self.axes.locator_params(nbins=4)
+        self.axes.locator_params(nbins=4 if self.is_spatial or self.small else 6)
         if bare:
             self.axes.set_axis_off()
+            for artist in *self.axes.lines, *self.axes.collections:
+                artist.set(clip_on=False, in_layout=False)
         if self.is_spatial:
-            self.axes.set_box_aspect(halves, zoom=1.4 if bare else 0.88)
+            self.axes.set_box_aspect(halves, zoom=1.3 if bare else 0.88)
         else:
             self.axes.set_aspect("equal")
 

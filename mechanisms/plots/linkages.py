@@ -98,7 +98,8 @@ def _draw_poses(canvas: Canvas, poses: Any, size: float, dimensions: int) -> Non
         origin, along = pose.matrix[:dimensions, 3], pose.matrix[:dimensions, 0]
         canvas.line([origin, origin + 0.1 * size * along], INK, 1.5)
         canvas.joint(origin, "pose")
-        canvas.axes.text(*origin, f"{number}  ", fontsize=9, ha="right", va="bottom", zorder=6)
+        if not canvas.small:
+            canvas.axes.text(*origin, f"{number}  ", fontsize=9, ha="right", va="bottom", zorder=6)
 
 
 def draw_dyad(canvas: Canvas, poses: Any, dyad: Any) -> None:

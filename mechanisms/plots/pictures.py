@@ -46,9 +46,9 @@ def _picture(
         columns = min(count, columns or (count if count < 4 else math.ceil(math.sqrt(1.5 * count) - 0.01)))
         rows = math.ceil(count / columns)
         columns, side = math.ceil(count / rows), 6.0 if count == 1 else 3.6 if count <= 6 else 2.1
-        figure = Picture(figsize=(max(side * columns, 5), side * rows * 0.95 + 0.7))
+        figure = Picture(figsize=(max(side * columns, 5), side * rows + 0.7))
         projection = "3d" if spatial else None
-        small = count > (2 if spatial else 6)
+        small = count > (1 if spatial else 6)
         canvases = [
             Canvas(figure.add_subplot(rows, columns, k + 1, projection=projection), small) for k in range(count)
         ]

@@ -32,12 +32,15 @@ def roots(result: algebra.Solutions, unknown: Any = None, ax: Any = None) -> Any
     sizes = np.abs(values[values != 0])
     wide = len(sizes) > 0 and sizes.max() > _WIDE * np.median(sizes)
     if wide:
-        threshold = 10 ** np.ceil(np.log10(np.median(sizes)))
-        for axis in "xy":
-            getattr(ax, f"set_{axis}scale")("symlog", linthresh=threshold)
-            getattr(ax, f"{axis}axis").get_major_locator().set_params(numticks=7)
-        reach = 3 * sizes.max()
-        ax.set(xlim=(-reach, reach), ylim=(-reach, reach), box_aspect=1)
+        low, high = np.ceil(np.log10([np.median(sizes), sizes.max()]))
+        decades = np.ceil((high - low) / 3)
+        ticks = 10 ** (low + decades * np.arange(4))
+        for scale, mark in (ax.set_xscale, ax.set_xticks), (ax.set_yscale, ax.set_yticks):
+            scale("symlog", linthresh=ticks[0], linscale=1.5 * decades)
+            mark([*-ticks, 0, *ticks])
+        ax.minorticks_off()
+        ax.tick_params(labelsize=8)
+        ax.set(xlim=(-3 * ticks[-1], 3 * ticks[-1]), ylim=(-3 * ticks[-1], 3 * ticks[-1]), box_aspect=1)
     else:
         ax.set_aspect("equal", adjustable="datalim")
     ax.set_xlabel(f"Re {name}", parse_math=False)
