@@ -63,10 +63,10 @@ def bulk(generator: random.Random, rows: int) -> None:
 
 def _near_singular(mechanism: Any, count: int, generator: random.Random) -> np.ndarray:
     """Bisect between rows with different counts, then step back by 1e-6 to 1e-15."""
-    rows = (
-        _rows_near(mechanism, 20 * count, generator)
-        * np.array([generator.uniform(0.5, 1.5) for _ in range(20 * count)])[:, None]
-    )
+    # Wider and wider, since some mechanisms have no singularity near their example's inputs.
+    rows = _rows_near(mechanism, 20 * count, generator)
+    rows += (rows - np.array(mechanism.inputs, dtype=float)) * np.linspace(0, 40, len(rows))[:, None]
+    rows = np.where([joint.is_leg for joint in mechanism.driven], np.abs(rows), rows)
     counts = mechanism.forward_many(rows).n_real
     pairs = np.flatnonzero(np.diff(counts))[:count]
     low, high, inside = rows[pairs], rows[pairs + 1], counts[pairs]

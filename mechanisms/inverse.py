@@ -279,12 +279,13 @@ def joint_system(
     job: algebra.Job,
     exact: bool = False,
     named: bool = False,
+    square: Sequence[Constraint] = (),
 ) -> algebra.System:
     """The equations for the joints at a given pose.
 
     A typed pose never meets surplus constraints, so unless it is `exact`, random combinations replace them:
     as many as there are joints. Their solutions include a near one for each way of nearly reaching the pose.
-    The solutions show the joints' symbols or, if `named`, their values.
+    The solutions show the joints' symbols or, if `named`, their values. `square` is as in a Reduction.
     """
     symbols = [symbol for joint in joints for symbol in joint.symbols]
 
@@ -293,9 +294,11 @@ def joint_system(
         equations = [constraint.polynomial(frame, scope) for constraint in constraints]
         if len(equations) > len(joints) and not exact:
             equations = [sum(equation * job.random.randint(1, 99) for equation in equations) for _ in joints]
-        equations += [scope(relation) for joint in joints for relation in joint.relations]
+        relations = [scope(relation) for joint in joints for relation in joint.relations]
+        certifying = [constraint.polynomial(frame, scope) for constraint in square] + relations if square else []
         values = {k: v for joint in joints for k, v in joint.outputs.items()} if named else {str(s): s for s in symbols}
         shown = [joint.name for joint in joints] if named else list(values)
-        return algebra.Model(equations, {name: (scope(value), 1) for name, value in values.items()}, shown)
+        outputs = {name: (scope(value), 1) for name, value in values.items()}
+        return algebra.Model(equations + relations, outputs, shown, square=certifying)
 
     return algebra.model(symbols, build)

@@ -88,8 +88,9 @@ class Serial(Problem):
 
     def _system(self, pose: Pose, job: algebra.Job, exact: bool) -> algebra.System:
         joints = self.chain.freedoms
-        constraints = close_loop(self.chain, [joint.name for joint in joints]).constraints
-        return joint_system(constraints, joints, pose, job, exact, named=True)
+        closure = close_loop(self.chain, [joint.name for joint in joints])
+        square = closure.square if exact and len(joints) == _SPATIAL_FREEDOMS else ()
+        return joint_system(closure.constraints, joints, pose, job, exact, named=True, square=square)
 
     def _target(self, pose: Any) -> Pose:
         if pose is None and self.pose is None:

@@ -53,6 +53,7 @@ class Order:
     def __init__(self, blocks: Sequence[Sequence[int]]) -> None:
         self.variables = sum(map(len, blocks))
         self._blocks = [list(block) for block in blocks]
+        self.is_lex = self._blocks == [[v] for v in range(self.variables)]
         self.is_grevlex = self._blocks == [list(range(self.variables))]
 
     @classmethod

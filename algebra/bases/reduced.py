@@ -1,6 +1,6 @@
 """Reduced Gröbner bases with exact coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import flint
 import numpy as np
@@ -12,6 +12,7 @@ from algebra.errors import CheckFailed
 from algebra.modular.lifting import lift
 from algebra.modular.primes import Block
 from algebra.runtime.job import Job
+from algebra.solving.shape import ShapeBasis
 
 Terms = dict[Monomial, list[flint.fmpq]]
 
@@ -21,6 +22,8 @@ def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> 
 
     Only the polynomials free of the first `eliminated` variables are lifted.
     """
+    if order.is_lex and not order.is_grevlex and (shape := ShapeBasis.of(table, confirmed_run(table, job), job)):
+        return _lifted(table, shape.supports, shape.image, shape.work, job)[eliminated:]
     run = confirmed_run(table, job, order)
     rules = run.rewriting_rules([lead for lead in run.leading_monomials if not any(lead[:eliminated])])
     return exact_rules(table, run, rules, job) if rules else []
@@ -41,13 +44,19 @@ def exact_rules(table: Table, run: F4, rules: Sequence[int], job: Job) -> list[T
     def image(block: Block) -> np.ndarray:
         return trace.replay(table.coefficients.in_lanes(block), block, job)
 
+    return _lifted(table, supports, image, trace.work, job)
+
+
+def _lifted(
+    table: Table, supports: list[list[Monomial]], image: Callable[[Block], np.ndarray], work: int, job: Job
+) -> list[Terms]:
     degree = table.field.degree
-    lifted = lift(image, [len(support) for support in supports], table.field.minimal_polynomial, trace.work, job)
+    lifted = lift(image, [len(support) for support in supports], table.field.minimal_polynomial, work, job)
     basis = []
     for support, (numerators, denominator) in zip(supports, lifted):
         terms = {}
         for k, monomial in enumerate(support):
             job.checkpoint()
             terms[monomial] = [flint.fmpq(part, denominator) for part in numerators[k * degree : (k + 1) * degree]]
-        basis.append(terms)
+        basis.append({monomial: parts for monomial, parts in terms.items() if any(parts)})
     return basis

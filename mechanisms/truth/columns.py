@@ -53,8 +53,6 @@ def csv_columns(
 
 def _number(text: str, place: str) -> float:
     """Digits beyond a double's do no harm in a prediction."""
-    if text.startswith("(") and text.endswith(")"):
-        raise InputError(place, f"brackets may mean a negative number; write {text[:40]!r} without them")
     try:
         return float(text.replace("_", " "))
     except ValueError:
