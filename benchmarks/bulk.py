@@ -108,7 +108,7 @@ def agreement(generator: random.Random, rows: int) -> None:
     for name, mechanism, speed in chosen:
         # Each example gets about the same time.
         share, start = max(10, round(rows * speed / sum(entry[2] for entry in chosen))), time.perf_counter()
-        near = _near_singular(mechanism, -(-share // 8), generator)
+        near = _near_singular(mechanism, -(-share // 6), generator)
         inputs = np.vstack([near, _rows_near(mechanism, share - len(near), generator)])
         result = mechanism.forward_many(inputs)
         cases = [

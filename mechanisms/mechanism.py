@@ -96,9 +96,9 @@ class Mechanism(Problem):
             modes = None
             if len(self.driven) <= len(self.motion.twists):
                 modes = self._modes(self.limbs, values, job, digits, nonzero, real_only)
-            if modes is None or (not modes.n_complex and self.kind == "parallel" and 0 < self.mobility < len(values)):
+            if modes is None or (not modes.n_complex and self.is_redundant):
                 solve = functools.partial(self._modes, inputs=values, job=job, digits=digits, nonzero=nonzero)
-                modes = redundant_modes(self, values, self._tolerance(tolerance), solve)
+                modes = redundant_modes(self, values, self.allowed_mismatch(tolerance), solve)
         return dataclasses.replace(modes, request={"inputs": values, "nonzero": nonzero, "tolerance": tolerance})
 
     def solve(self, **options: Any) -> Modes:
@@ -116,7 +116,7 @@ class Mechanism(Problem):
         A pose further than `tolerance` from what the limbs allow is an InputError. The default accepts floats.
         """
         target = as_pose(pose)
-        allowed = self._tolerance(tolerance, float(np.linalg.norm(target.position)))
+        allowed = self.allowed_mismatch(tolerance, float(np.linalg.norm(target.position)))
         offsets = np.abs(target.matrix - np.eye(4))
         turns = offsets[[1, 2, 0], [2, 0, 1]] + np.maximum(
             np.eye(3)[2] * offsets[0, 0], offsets[2, 2] * (1 - np.eye(3)[2])
@@ -162,9 +162,12 @@ class Mechanism(Problem):
         with algebra.Job(0) as job:
             return algebra.affine_system(self.homogeneous_system(inputs), job)
 
-    def homogeneous_system(self, inputs: Any = None, divide: bool = True) -> algebra.System:
+    def homogeneous_system(
+        self, inputs: Any = None, divide: bool = True, limbs: Sequence[int] | None = None
+    ) -> algebra.System:
         """The system before a chart is chosen. Unless it may `divide`, no symbol ends up in a denominator."""
-        return self._system(self.limbs, self._scaled(self.checked_inputs(inputs)), divide=divide)
+        chosen = self.limbs if limbs is None else [self.limbs[number] for number in limbs]
+        return self._system(chosen, self._scaled(self.checked_inputs(inputs)), divide=divide)
 
     def system_with(self, inputs: Sequence[sympy.Expr], joint: Freedom) -> algebra.System:
         """The system in which this passive joint is an unknown, and is shown."""
@@ -184,6 +187,12 @@ class Mechanism(Problem):
                 if (left := algebra.system_dimension(system, job)) >= 0:
                     return held + left
         return -1
+
+    @property
+    def is_redundant(self) -> bool:
+        """Whether there are more inputs than freedoms. Only a general mechanism can hide that from a count."""
+        count = len(self.driven)
+        return count > len(self.motion.twists) or (self.kind == "parallel" and 0 < self.mobility < count)
 
     @cached_property
     def platform_size(self) -> float:
@@ -217,7 +226,8 @@ class Mechanism(Problem):
         entries = arguments.items(inputs, "inputs", len(self.driven), noun="values, one for each driven joint")
         return tuple((arguments.distance if j.is_leg else arguments.number)(*e) for j, e in zip(self.driven, entries))
 
-    def _tolerance(self, tolerance: Any, reach: float = 0.0) -> float:
+    def allowed_mismatch(self, tolerance: Any = None, reach: float = 0.0) -> float:
+        """The `tolerance`, or the mechanism's own, or what floats need at this `reach` from the origin."""
         if tolerance is not None:
             return float(arguments.distance(tolerance, "tolerance"))
         return _FLOAT_TOLERANCE * (self.size + reach) if self.tolerance is None else self.tolerance

@@ -59,7 +59,7 @@ FLOATING = [
 ]
 
 
-@pytest.mark.parametrize("name", [*FLOATING, "3-rr", "rru"])
+@pytest.mark.parametrize("name", [*FLOATING, "rru"])
 def test_rows_agree_with_the_exact_route(name):
     mechanism = mechanisms.example(name)
     rows = near(mechanism, 20 if name in FLOATING else 2, 4)
@@ -72,6 +72,15 @@ def test_rows_agree_with_the_exact_route(name):
         )
         assert error <= bulk.radii(-1)[k] < 1e-7
         assert bulk.singularity_distances(-1)[k] == pytest.approx(mode.singularity_distance)
+
+
+def test_redundant_rows_are_judged_as_single_ones_are():
+    robot = mechanisms.example("3-rr")
+    rows = (np.array(robot.inputs, dtype=float) + np.random.default_rng(0).normal(0, 0.005, (8, 3))).round(4)
+    bulk, singles = robot.forward_many(rows), [robot.forward(row) for row in rows]
+    assert bulk.routes["exact"] == 0 and set(bulk.n_real) == {0, 1}
+    assert bulk.n_real.tolist() == [modes.n_real for modes in singles]
+    assert bulk.all_positions == pytest.approx(np.array([mode.position for modes in singles for mode in modes]))
 
 
 def test_a_built_machine_needs_no_exact_solve():

@@ -71,7 +71,7 @@ def jittered(value, random):
     return float(f"{number * random.uniform(0.96, 1.04):.3g}")
 
 
-# The counts of the literature. Equilateral triangles and shared joints would be special, so they are typed out.
+# The counts for general dimensions, from the literature.
 GENERAL = {
     "5sps-1ccs": 80,
     "6-pss": 40,

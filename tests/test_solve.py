@@ -102,9 +102,11 @@ def test_the_double_angle_formula_survives_replacement():
     assert "claim about that nearby problem" in result.notes[0]
 
 
-def test_reality_is_that_of_the_true_constants():
-    assert algebra.solve("x^2 = pi - 3.14159265358979323847").n_real == 0
-    assert algebra.solve("x^2 = pi - 3.14159265358979323846").n_real == 2
+@pytest.mark.parametrize("real_only", [False, True])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_reality_is_that_of_the_true_constants(real_only, sign):
+    assert algebra.solve(f"x^2 = {sign}*(pi - 3.14159265358979323847)", real_only=real_only).n_real == 1 - sign
+    assert algebra.solve(f"x^2 = {sign}*(pi - 3.14159265358979323846)", real_only=real_only).n_real == 1 + sign
     assert algebra.solve("(z - pi)*(z - I)").n_real == 1
 
 

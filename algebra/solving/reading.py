@@ -50,7 +50,8 @@ class Reader:
 
     def read(self, real_only: bool, degree: int) -> Reading:
         everything = self._encloser.all
-        skip = real_only and self._roots_decide
+        # A pair that is not real in a nearby problem may be real in the true one, so it must be certified too.
+        skip = real_only and self._roots_decide and not self._system.field.replaced
         wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
         self._encloser.settle(wanted)
         solutions = [solution for enclosure in wanted for solution in self._solutions(enclosure)]

@@ -3,6 +3,7 @@
 import functools
 import json
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,27 +19,25 @@ if TYPE_CHECKING:
 _LOCK = threading.Lock()
 
 
-def symbolic(mechanism: "Mechanism") -> tuple[algebra.System, list[sympy.Symbol]]:
+def symbolic(mechanism: "Mechanism", limbs: Sequence[int] | None = None) -> tuple[algebra.System, list[sympy.Symbol]]:
     """The system with the inputs as parameters, in coordinates that never divide by them."""
     columns = [sympy.Dummy(joint.name) for joint in mechanism.driven]
-    return mechanism.homogeneous_system(columns, divide=False), columns
+    return mechanism.homogeneous_system(columns, divide=False, limbs=limbs), columns
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=64)
 def _slot(description: str) -> list[algebra.Family]:
     return []
 
 
-def family_of(mechanism: "Mechanism", job: algebra.Job) -> algebra.Family | None:
-    """None if poses and solutions differ, as with redundant inputs or loops. It depends on the description alone."""
-    if len(mechanism.driven) > len(mechanism.motion.twists) or any(limb.symbolic.unknown for limb in mechanism.limbs):
-        return None
-    slot = _slot(json.dumps([mechanism.kind, mechanism.description()], sort_keys=True))
+def family_of(mechanism: "Mechanism", limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
+    """For the limbs with these numbers. It depends on the description alone."""
+    slot = _slot(json.dumps([mechanism.kind, mechanism.description(), list(limbs)], sort_keys=True))
     with _LOCK:
         if not slot:
             with algebra.Job(0, job.remaining, workers=1) as seeded:
-                slot.append(algebra.Family(*symbolic(mechanism), _typical_inputs(mechanism), seeded))
-    return slot[0] if slot[0].degree or mechanism.kind != "parallel" else None
+                slot.append(algebra.Family(*symbolic(mechanism, limbs), _typical_inputs(mechanism), seeded))
+    return slot[0]
 
 
 def _typical_inputs(mechanism: "Mechanism") -> list[float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mechanisms.configuration import homogeneous
 from mechanisms.velocity import singularity_distance, velocity
 
 STATUSES = ("regular", "singular", "empty", "self-motion", "invalid", "limit")
@@ -39,11 +40,10 @@ class Bulk:
     def all_singularity_distances(self) -> np.ndarray:
         """As `Mode.singularity_distance`. Computed on first use, for the modes that floating point settled."""
         mechanism, distances = self.mechanism, self.known_distances.copy()
-        size, missing = self.all_positions.shape[1], np.flatnonzero(np.isnan(distances))
+        missing = np.flatnonzero(np.isnan(distances))
         for start in range(0, len(missing), _MODES_AT_ONCE):
             modes = missing[start : start + _MODES_AT_ONCE]
-            poses = np.tile(np.eye(4), (len(modes), 1, 1))
-            poses[:, :size, :size], poses[:, :size, 3] = self.all_rotations[modes], self.all_positions[modes]
+            poses = homogeneous(self.all_positions[modes], self.all_rotations[modes])
             inputs = self.inputs[np.searchsorted(self.offsets, modes, side="right") - 1]
             values = {joint.name: column for joint, column in zip(mechanism.driven, inputs.T)}
             jacobians = velocity(mechanism.limbs, poses, values, mechanism.size).jacobian
@@ -100,6 +100,12 @@ class Bulk:
         modes = np.arange(counts.sum()) + np.repeat(self.offsets[:-1][rows] - (np.cumsum(counts) - counts), counts)
         arrays = (getattr(self, name)[rows if name in _ROW_FIELDS else modes] for name in self._array_names())
         return Bulk(self.mechanism, *arrays)
+
+    def with_modes(self, kept: np.ndarray) -> "Bulk":
+        """Only these modes. The caller corrects the counts."""
+        return dataclasses.replace(
+            self, **{n: getattr(self, n)[kept] for n in self._array_names() if n not in _ROW_FIELDS}
+        )
 
     @classmethod
     def _array_names(cls) -> list[str]:
