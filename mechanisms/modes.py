@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -143,7 +143,12 @@ class Modes(Answer):
     """The assembly modes for one set of inputs. Counts are counts of poses."""
 
     inputs: tuple[sympy.Expr, ...]
-    closure: "Modes | None" = None
+    find_closure: Callable[[], "Modes"] | None = None
+
+    @cached_property
+    def closure(self) -> "Modes | None":
+        """For a mechanism with Hooke conditions, the solutions without them. Computed on first use."""
+        return self.find_closure() if self.find_closure else None
 
     @classmethod
     def of(cls, solutions: algebra.Solutions, mechanism: "Mechanism", inputs: tuple[sympy.Expr, ...]) -> Self:

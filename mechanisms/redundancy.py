@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 def minimal_subsets(mechanism: "Mechanism") -> Iterator[tuple[tuple[int, ...], list[PlacedLimb]]]:
     """The numbers of some limbs with as many inputs as the mobility, and the other limbs."""
     numbers = range(len(mechanism.limbs))
+    freedoms = mechanism.mobility if mechanism.kind == "parallel" else len(mechanism.motion.twists)
     for chosen in (subset for count in numbers[1:] for subset in itertools.combinations(numbers, count)):
         others = [mechanism.limbs[number] for number in numbers if number not in chosen]
-        minimal = len(mechanism.driven) - sum(len(limb.driven) for limb in others) == mechanism.mobility
+        minimal = len(mechanism.driven) - sum(len(limb.driven) for limb in others) == freedoms
         if minimal and all(limb.driven and not limb.symbolic.unknown for limb in others):
             yield chosen, others
 

@@ -25,11 +25,13 @@ def subtract(a: Vector, b: Vector) -> Vector:
 
 
 def scale(a: Vector, factor: Any) -> Vector:
-    return a[0] * factor, a[1] * factor, a[2] * factor
+    return tuple(x if x is _0 else x * factor for x in a)
 
 
 def dot(a: Vector, b: Vector) -> Any:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    # sympy is slow to multiply by zero, since it first asks whether the other factor is finite.
+    terms = [x * y for x, y in zip(a, b) if x is not _0 and y is not _0]
+    return sum(terms[1:], terms[0]) if terms else _0
 
 
 def cross(a: Vector, b: Vector) -> Vector:

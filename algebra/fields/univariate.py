@@ -40,9 +40,10 @@ class FieldPolynomial:
         product = [flint.fmpz_poly()] * (2 * degree - 1)
         for i, a in enumerate(self.parts):
             for j, b in enumerate(other.parts):
-                product[i + j] = product[i + j] + a * b
+                if a and b:
+                    product[i + j] = product[i + j] + a * b
         for top in reversed(range(degree, len(product))):
-            for k in range(degree):
+            for k in range(degree if product[top] else 0):
                 product[top - degree + k] = product[top - degree + k] - product[top] * self.field.minimal_polynomial[k]
         return FieldPolynomial(product[:degree], self.field)
 

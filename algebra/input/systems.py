@@ -70,7 +70,9 @@ def exact(value: Any, place: str = "value", symbols: bool = False) -> sympy.Expr
     >>> exact(0.1), exact("sqrt(12)/2")
     (1/10, sqrt(3))
     """
-    if isinstance(value, sympy.Rational) or (symbols and isinstance(value, sympy.Expr) and value.free_symbols):
+    if isinstance(value, sympy.Expr) and _is_plain_surd(value):
+        return value
+    if symbols and isinstance(value, sympy.Expr) and value.free_symbols:
         return value.xreplace({number: exact(number, place) for number in value.atoms(sympy.Float)})
     if isinstance(value, str) and "=" in value:
         raise InputError(place, f"expected a number, found an equation: {value[:40]!r}")
@@ -79,6 +81,13 @@ def exact(value: Any, place: str = "value", symbols: bool = False) -> sympy.Expr
         return sympy_rational(equation.tree)
     expander = Expander({}, [equation.tree], Job(0))
     return expander.expression(expander.expand(equation))
+
+
+def _is_plain_surd(value: sympy.Expr) -> bool:
+    """Sums and products of rationals and their square roots, which need no expanding and no checks."""
+    if value.is_Add or value.is_Mul:
+        return all(map(_is_plain_surd, value.args))
+    return bool(value.is_Rational or (value.is_Pow and value.base.is_Integer and value.exp is sympy.S.Half))
 
 
 def build_system(

@@ -182,7 +182,7 @@ class Encloser:
     def _near_zero(self, wanted: Sequence[Enclosure]) -> list[Enclosure]:
         """Those with a ball around zero, where more balls hold zero than solutions make that value zero."""
         quantities = range(len(self.quantities.ratios))
-        doubtful = [q for q in quantities if any(e.values[q].contains(0) for e in wanted)]
+        doubtful = [q for q in quantities if any(e.values[q].contains(0) and not e.values[q].is_zero() for e in wanted)]
         if self._nearby:
             # The nearby problem cannot tell which true values are zero, so more digits must do.
             return [

@@ -1,6 +1,7 @@
 """Spatial mechanisms with three limbs."""
 
 import dataclasses
+import functools
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -135,11 +136,14 @@ class TwoRTRAndRSR(Mechanism):
         modes = super().forward(inputs, **options)
         if self._closure is None:
             return modes
-        return dataclasses.replace(modes, closure=self._closure.forward(modes.inputs, **options))
+        options |= {"progress": False, "seed": modes.seed}
+        return dataclasses.replace(
+            modes, find_closure=functools.partial(self._closure.forward, modes.inputs, **options)
+        )
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Modes:
         modes = super().restored(solutions, stored)
         if self._closure is None:
             return modes
-        closure = self._closure.restored(algebra.from_stored(stored["closure"]), stored["closure"])
-        return dataclasses.replace(modes, closure=closure)
+        restore = functools.partial(self._closure.restored, algebra.from_stored(stored["closure"]), stored["closure"])
+        return dataclasses.replace(modes, find_closure=restore)
