@@ -46,10 +46,15 @@ class NumberField:
     def sympy_polynomial(self, terms: Mapping[Any, list[flint.fmpq]], symbols: list) -> sympy.Poly:
         """From each monomial's coordinates in the basis 1, theta, ... Over QQ where that suffices."""
         if not any(any(coordinates[1:]) for coordinates in terms.values()):
-            coefficients = {m: sympy.QQ(c[0].numerator, c[0].denominator) for m, c in terms.items()}
+            coefficients = {m: _ground(c[0]) for m, c in terms.items()}
             return sympy.Poly.from_dict(coefficients, *symbols, domain=sympy.QQ)
         elements = {m: self.domain([sympy_rational(part) for part in c[::-1]]) for m, c in terms.items()}
         return sympy.Poly.from_dict(elements, *symbols, domain=self.domain)
+
+
+def _ground(number: flint.fmpq) -> Any:
+    """sympy's rationals are FLINT's own, unless it has been told to use others."""
+    return number if sympy.QQ.of_type(number) else sympy.QQ(int(number.numerator), int(number.denominator))
 
 
 @lru_cache(maxsize=256)

@@ -94,8 +94,10 @@ def lift(
             # The last groups tend to be the longest, so a hopeless attempt ends at once.
             for group in sorted(set(range(len(sizes))) - set(lifted), reverse=True):
                 rows = residues[bounds[group] : bounds[group + 1]]
-                found = _reconstruct(rows, remainderer, strategy.probes, job)
-                if found is None:
+                # Neighbouring groups often share their denominator, which saves a lattice.
+                found = group + 1 in lifted and _over(lifted[group + 1].denominator, rows, remainderer)
+                found = found or _reconstruct(rows, remainderer, strategy.probes, job)
+                if not found:
                     break
                 lifted[group] = found
     return [lifted[group] for group in range(len(sizes))]
@@ -139,6 +141,11 @@ def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, jo
     count = int(np.searchsorted(np.cumsum(np.log2(remainderer.primes)), length + 2 * MARGIN_BITS)) + 1
     if count < 0.8 * len(remainderer.primes):
         remainderer, residues = Remainderer(remainderer.primes[:count].tolist(), job), residues[:, :count]
+    return _over(denominator, residues, remainderer)
+
+
+def _over(denominator: flint.fmpz, residues: np.ndarray, remainderer: Remainderer) -> Lifted | None:
+    """The numbers over this denominator or a small multiple of it, if that leaves them all short."""
     while True:
         weights = remainderer.weights(residues, denominator)
         large = np.flatnonzero(remainderer.relative_sizes(weights) > 2.0**-30)

@@ -35,7 +35,7 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
         for group in (system.equations, system.nonzero)
     )
     equations += [inverse * polynomial - 1 for inverse, polynomial in zip(target.gens(), nonzero)]
-    names = _safe_names([*(f"inverse{k + 1}" for k in range(extra)), *map(str, system.unknowns), "surd"], style)
+    names = _safe_names([*(f"inverse{k + 1}" for k in range(extra)), *map(str, system.unknowns), "primitive"], style)
     if adjoined:
         equations.append(sum(c * images[-1] ** k for k, c in enumerate(field.minimal_polynomial.coeffs())))
     equations = [equation for equation in equations if equation]
