@@ -76,6 +76,6 @@ def _best_subset(
             bulk.with_modes(kept), n_complex=counts, n_real=counts, status_codes=_statuses(counts)
         )
         parts.append(changed)
-    best = np.lexsort([least, [-part.n_real for part in parts]], axis=0)[0]
+    best = np.lexsort([least, -np.array([part.n_real for part in parts])], axis=0)[0]
     chosen = Bulk.joined(parts).take(best * len(rows) + np.arange(len(rows)))
     return dataclasses.replace(chosen, route_codes=np.max([part.route_codes for part in parts], axis=0))
