@@ -1,7 +1,6 @@
 """The benchmarks' command. Every time is for one thread and default settings, with the kernels loaded."""
 
 import random
-import resource
 import secrets
 from functools import partial
 from typing import Any
@@ -57,7 +56,6 @@ def stewart(generator: random.Random, count: int, decimals: list[int]) -> None:
             instances = [problems.random_stewart(generator, places) for _ in range(count)]
             rows.append(mean_row(name, [compare(name, partial(_solve, i, cold)) for i in instances]))
     show(rows)
-    click.echo(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
 
 
 @main.command()

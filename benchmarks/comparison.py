@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import resource
 import statistics
 import subprocess
 import time
@@ -94,6 +95,7 @@ def show(rows: Sequence[Row]) -> None:
     ]
     headers = ["problem", "answer", "eliminant (ms)", "msolve (ms)", "ratio"]
     click.echo(tabulate(cells, headers, "github", disable_numparse=True, colalign=("left", "left", *["right"] * 3)))
+    click.echo(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
 
 
 def _milliseconds(seconds: float) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 import sympy
 
 import algebra
-from mechanisms.constraints import Convert
 from mechanisms.frames import Frame
 from mechanisms.limbs import PlacedLimb
 
@@ -24,25 +23,24 @@ def _constant(expression: sympy.Expr) -> float | None:
     return None if expression.free_symbols else algebra.approximately(expression).real
 
 
-def _converter(known: dict[sympy.Expr, Any]) -> Convert:
-    def convert(expression: sympy.Expr) -> Any:
-        if (constant := _constant(expression)) is not None:
-            return constant
-        if expression not in known:
-            if not expression.args:
-                raise algebra.InputError("geometry", f"{expression} needs a value")
-            combine = operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.pow
-            known[expression] = functools.reduce(combine, map(convert, expression.args))
-        return known[expression]
-
-    return convert
+def _value(known: dict[sympy.Expr, Any], expression: sympy.Expr) -> Any:
+    if (constant := _constant(expression)) is not None:
+        return constant
+    if expression not in known:
+        if not expression.args:
+            raise algebra.InputError("geometry", f"{expression} needs a value")
+        combine = operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.pow
+        known[expression] = functools.reduce(combine, [_value(known, argument) for argument in expression.args])
+    return known[expression]
 
 
 def polynomials(limb: PlacedLimb, poses: np.ndarray, values: Values) -> np.ndarray:
     """The constraints' values, along the last axis. `poses` are 4 x 4 matrices, and `values` are those of the
     driven and the unknown joints; both may be arrays that broadcast."""
     joints = (*limb.driven, *limb.symbolic.unknown)
-    convert = _converter({s: x for joint in joints for s, x in joint.numbers(values[joint.name]).items()})
+    convert = functools.partial(
+        _value, {s: x for joint in joints for s, x in joint.numbers(values[joint.name]).items()}
+    )
     entries = np.moveaxis(poses, (-2, -1), (0, 1))
     frame = Frame(tuple(tuple(row[:3]) for row in entries[:3]), tuple(entries[:3, 3]))
     results = [constraint.polynomial(frame, convert) for constraint in limb.symbolic.constraints]
