@@ -1,3 +1,5 @@
+from unittest import mock
+
 import flint
 import pytest
 import sympy
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from sympy.polys.orderings import ProductOrder, grevlex
 
 import algebra
-from benchmarks.problems import katsura
+from benchmarks.problems import cyclic, eco, katsura
 
 x, y, z = UNKNOWNS = sympy.symbols("x y z")
 exponents = st.tuples(*[st.integers(0, 2)] * 3).filter(lambda monomial: sum(monomial) <= 3)
@@ -46,6 +48,22 @@ def test_agrees_with_flint(system):
 def test_prime_fields_agree_with_sympy(system, prime, order):
     expected = sympy.groebner(expressions(system), *UNKNOWNS, order=order, modulus=prime).polys
     assert algebra.groebner(expressions(system), UNKNOWNS, order, modulus=prime) == [g for g in expected if g]
+
+
+@settings(max_examples=40)
+@given(systems)
+def test_sketches_miss_no_row(system):
+    expected = sympy.groebner(expressions(system), *UNKNOWNS, order="grevlex", domain=sympy.QQ).exprs
+    with mock.patch("algebra.bases.f4._ENTRIES_WORTH_A_SKETCH", 0):
+        assert [g.as_expr() for g in algebra.groebner(expressions(system), UNKNOWNS, seed=0)] == expected
+
+
+@pytest.mark.parametrize("equations", [katsura(6), cyclic(6), eco(8)])
+@pytest.mark.parametrize("prime", [2**30 + 3, 2**31 - 1])
+def test_large_matrices_give_the_same_basis_with_sketches_as_with_every_row_reduced(monkeypatch, equations, prime):
+    sketched = algebra.groebner(equations, modulus=prime)
+    monkeypatch.setattr("algebra.bases.f4.SMALLEST_PRIME", 2**31)
+    assert algebra.groebner(equations, modulus=prime) == sketched
 
 
 def test_surds_stay_in_the_coefficients():

@@ -11,12 +11,10 @@ from algebra.runtime.compiling import kernel, subroutine
 # rows that were subtracted, and from CANCELLED to END the columns that came out as zero.
 SOURCE, RESULT, REDUCERS, CANCELLED, END = range(5)
 _WORK_BETWEEN_CHECKPOINTS = 100_000_000
-# A combination vanishes by chance once in p times.
-_GROUPING_PRIME = 1 << 30
 
 
 @subroutine
-def _inverse(value: int, prime: int) -> int:
+def modular_inverse(value: int, prime: int) -> int:
     a, b, x, y = value, prime, 1, 0
     while b:
         quotient = a // b
@@ -50,24 +48,16 @@ def reduce_rows(
     width = len(pivots)
     square = prime * prime
     work = 0
-    done, group, streak = 0, 1, False
-    # Rows that reduce to zero come in runs, and one random combination of a run shows that they all do.
-    largest_group = 1 if keep_leads or prime < _GROUPING_PRIME else len(sources)
-    mixer = prime // 3
-    while done < len(sources):
+    for done, source in enumerate(sources):
         start, row, entry, operation, logged = sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]
         room = min(len(coefficients) - start, min(len(columns) - entry, len(log) - logged))
         if room < width or work > _WORK_BETWEEN_CHECKPOINTS:
             return done
-        group = min(group, min(largest_group, len(sources) - done))
         first = width
-        for source in sources[done : done + group]:
-            mixer = (mixer * mixer + 1) % prime
-            for k in range(rows[source, LENGTH]):
-                column = columns[rows[source, COLUMNS] + k]
-                term = coefficients[rows[source, START] + k] * (mixer if group > 1 else 1)
-                dense[column] = (dense[column] + term) % prime or prime
-                first = min(first, column)
+        for k in range(rows[source, LENGTH]):
+            column = columns[rows[source, COLUMNS] + k]
+            dense[column] = coefficients[rows[source, START] + k] or prime
+            first = min(first, column)
         length = zeros = 0
         for column in range(first, width):
             if dense[column] == 0:
@@ -94,16 +84,8 @@ def reduce_rows(
                 work += rows[pivot, LENGTH]
         work += width
         if length == 0:
-            done, group = done + group, 2 * group if streak else 1
-            streak = True
             continue
-        streak = False
-        if group > 1:
-            group = (group + 3) // 4
-            continue
-        source = sources[done]
-        done += 1
-        scale = _inverse(np.int64(coefficients[start]), prime)
+        scale = modular_inverse(np.int64(coefficients[start]), prime)
         for k in range(start, start + length):
             coefficients[k] = coefficients[k] * scale % prime
         for k in range(zeros):

@@ -9,11 +9,15 @@ from algebra.bases.elimination import reduce_rows
 from algebra.bases.matrix import COLUMNS, LENGTH, POLYNOMIAL, START, Matrix, MatrixBuilder
 from algebra.bases.monomials import Order, degrees_of, exponents_of, pack
 from algebra.bases.pairs import Pairs
+from algebra.bases.sketch import SMALLEST_PRIME, Sketch
 from algebra.bases.trace import Step, Trace, prune
+from algebra.modular.lanes import WIDTH
 from algebra.runtime.job import Job
 
 Monomial = tuple[int, ...]
 Support = tuple[Monomial, ...]
+
+_ENTRIES_WORTH_A_SKETCH = 4_000
 
 
 class F4:
@@ -117,10 +121,24 @@ class F4:
         sources = np.arange(seeds, dtype=np.int32)
         # Small leading monomials and short rows first: the rows that matter then come cheaply.
         sources = sources[np.lexsort([matrix.rows.array[:seeds, LENGTH], -_lead_columns(matrix, sources)])]
-        columns = np.sort(_lead_columns(matrix, self._reduce(step, sources, keep_leads=False)))
+        columns = np.sort(_lead_columns(matrix, self._new_pivots(step, sources)))
         self._reduce(step, matrix.pivots[columns[-2::-1]], keep_leads=True)
         self._steps.append(step.finished())
         return matrix.rows.array[matrix.pivots[columns], POLYNOMIAL]
+
+    def _new_pivots(self, step: "_Recorder", sources: np.ndarray) -> np.ndarray:
+        """Most rows reduce to zero, and a sketch spares the work. It is used more rarely while it spares none."""
+        matrix, first_row = step.matrix, step.matrix.rows.size
+        if self.prime < SMALLEST_PRIME or matrix.columns.size < _ENTRIES_WORTH_A_SKETCH:
+            return self._reduce(step, sources, keep_leads=False)
+        sketch, unsketched = Sketch(matrix, self.prime, np.random.default_rng([self._job.seed, self.prime])), 0
+        while len(sources):
+            chosen = sketch.independent(sources, self._coefficients.array)
+            examined = chosen[-1] + 1 if len(chosen) == WIDTH else len(sources)
+            unsketched = 2 * unsketched + WIDTH if examined == WIDTH else 0
+            self._reduce(step, np.append(sources[chosen], sources[examined:][:unsketched]), keep_leads=False)
+            sources = sources[examined + unsketched :]
+        return np.arange(first_row, matrix.rows.size)
 
     def _reduce(self, step: "_Recorder", sources: np.ndarray, keep_leads: bool) -> np.ndarray:
         """Returns the new rows, whose polynomials are stored."""

@@ -45,29 +45,30 @@ def _preprocess(
 
     Returns the numbers of rows, entries and monomials; the first is negative on failure.
     """
-    words = terms.shape[1]
+    words, last_slot, one = terms.shape[1], np.uint64(len(slots) - 1), np.uint64(1)
     row_count, entries, count, row = seeds, 0, 0, 0
     while row < row_count:
         start, length = polynomials[rows[row, POLYNOMIAL], START], polynomials[rows[row, POLYNOMIAL], LENGTH]
         if entries + length > len(columns) or max(count, row_count) + length >= len(monomials):
             return _OUT_OF_ROOM, entries, count
         rows[row, START], rows[row, LENGTH], rows[row, COLUMNS] = start, length, entries
-        for term in range(start, start + length):
+        for term in range(np.uint64(start), np.uint64(start + length)):
             mixed = np.uint64(0)
             for w in range(words):
-                monomials[count, w] = terms[term, w] + multipliers[row, w]
-                if monomials[count, w] & GUARDS:
-                    return _OVERFLOW, entries, count
-                mixed = (mixed ^ (mixed >> _HASH_SHIFT) ^ monomials[count, w]) * _MIXER
-            slot = np.int64(((mixed ^ (mixed >> _HASH_SHIFT)) * _MIXER) >> _HASH_SHIFT) & (len(slots) - 1)
+                mixed = (mixed ^ (mixed >> _HASH_SHIFT) ^ (terms[term, w] + multipliers[row, w])) * _MIXER
+            slot = (((mixed ^ (mixed >> _HASH_SHIFT)) * _MIXER) >> _HASH_SHIFT) & last_slot
             while slots[slot] >= 0:
-                different = np.uint64(0)
+                known, different = np.uint32(slots[slot]), np.uint64(0)
                 for w in range(words):
-                    different |= monomials[slots[slot], w] ^ monomials[count, w]
+                    different |= monomials[known, w] ^ (terms[term, w] + multipliers[row, w])
                 if not different:
                     break
-                slot = (slot + 1) & (len(slots) - 1)
+                slot = (slot + one) & last_slot
             if slots[slot] < 0:
+                for w in range(words):
+                    monomials[count, w] = terms[term, w] + multipliers[row, w]
+                    if monomials[count, w] & GUARDS:
+                        return _OVERFLOW, entries, count
                 slots[slot] = count
                 pivots[count] = -1
                 for element in range(len(basis)):
@@ -83,6 +84,12 @@ def _preprocess(
             entries += 1
         row += 1
     return row_count, entries, count
+
+
+@kernel
+def _renumber(columns: Any, rank: Any) -> None:
+    for k in range(len(columns)):
+        columns[k] = rank[columns[k]]
 
 
 class MatrixBuilder:
@@ -141,5 +148,6 @@ class MatrixBuilder:
         rank[descending] = np.arange(count)
         rows, columns = Buffer(np.int64, 4), Buffer(np.int32)
         rows.extend(table[:row_count])
-        columns.extend(rank[entries[:entry_count]])
+        columns.extend(entries[:entry_count])
+        _renumber(columns.filled, rank)
         return Matrix(monomials[descending], rows, columns, pivots[descending])

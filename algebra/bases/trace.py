@@ -73,7 +73,7 @@ def _replay(rows: Any, columns: Any, operations: Any, log: Any, values: Any, den
             store(dense, log[position], zero)
         lead = reduced(load(dense, columns[rows[result, COLUMNS]]), modulus)
         dropped |= zero_lanes(lead)
-        scale = inverse(lead, modulus)
+        scale = lead if zero_lanes(lead - spread(1.0)) == ALL_LANES else inverse(lead, modulus)
         for k in range(rows[result, LENGTH]):
             column = columns[rows[result, COLUMNS] + k]
             value = reduced(reduced(load(dense, column), modulus) * scale, modulus)
