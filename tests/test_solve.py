@@ -143,15 +143,16 @@ def test_an_unlucky_prime_is_found_out(monkeypatch, equations, expected):
 
 
 def test_unlucky_lanes_are_dropped(monkeypatch):
-    from algebra.modular import lifting
+    from algebra.modular import images
+    from algebra.modular.primes import SplitPrime
 
-    unlucky, honest = 8388593, lifting.split_primes
+    unlucky, honest = 8388593, images.split_primes
 
     def primes(*arguments):
-        yield lifting.SplitPrime(unlucky, (0,))
+        yield SplitPrime(unlucky, (0,))
         yield from (p for p in honest(*arguments) if p.prime != unlucky)
 
-    monkeypatch.setattr(lifting, "split_primes", primes)
+    monkeypatch.setattr(images, "split_primes", primes)
     assert algebra.solve(["x + y", f"x + {1 + unlucky}*y - 1"]).eliminant("y").as_expr() == y - sympy.Rational(
         1, unlucky
     )

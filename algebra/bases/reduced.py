@@ -30,8 +30,8 @@ def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> 
 
 
 def confirmed_run(table: Table, job: Job, order: Order | None = None) -> F4:
-    run = table.full_run(job, order)
-    if table.full_run(job, order).leading_monomials != run.leading_monomials:
+    run, again = table.two_runs(job, order)
+    if again.leading_monomials != run.leading_monomials:
         raise CheckFailed("two primes disagree on the Gröbner basis")
     return run
 

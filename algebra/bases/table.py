@@ -1,10 +1,11 @@
 """Polynomials over the coefficient field, as supports and integer coefficients."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Generator, Sequence
+from functools import cached_property, partial
 
 import flint
+import numpy as np
 
 from algebra.bases.f4 import F4, Monomial, Support
 from algebra.bases.monomials import Order
@@ -13,6 +14,8 @@ from algebra.modular.primes import learning_prime
 from algebra.modular.residues import IntegerVector
 from algebra.runtime.job import Job
 from algebra.system import Polynomial, ring
+
+_SMALL_BEZOUT_NUMBER = 256
 
 
 def over_field(polynomials: Sequence[Polynomial], variables: int, field: NumberField) -> list[Polynomial]:
@@ -52,9 +55,22 @@ class Table:
         return [max(map(sum, support), default=0) for support in self.supports]
 
     def full_run(self, job: Job, order: Order | None = None) -> F4:
-        """F4 modulo a fresh random prime that divides no coefficient."""
+        """F4 modulo a fresh random prime."""
+        return self._run(order, job, self._image(job))
+
+    def two_runs(self, job: Job, order: Order | None = None) -> Generator[F4, None, None]:
+        """A run, and one to confirm it. For a large system the second starts at once, on another core."""
+        large = math.prod(sorted(filter(None, self.degrees))[: self.variables]) > _SMALL_BEZOUT_NUMBER
+        run, images = partial(self._run, order, job), [self._image(job) for _ in range(2)]
+        yield from (job.in_threads if large else map)(run, images)
+
+    def _run(self, order: Order | None, job: Job, image: tuple[np.ndarray, int]) -> F4:
+        return F4(self.supports, *image, order or Order.grevlex(self.variables), job)
+
+    def _image(self, job: Job) -> tuple[np.ndarray, int]:
+        """The coefficients modulo a random prime that divides none, and the prime."""
         while True:
             prime, root = learning_prime(self.field.minimal_polynomial, job)
             residues = self.coefficients.modulo(prime, root)
             if residues.all():
-                return F4(self.supports, residues, prime, order or Order.grevlex(self.variables), job)
+                return residues, prime

@@ -1,8 +1,9 @@
 """From images modulo many primes to exact numbers in the field."""
 
+import contextlib
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -11,15 +12,16 @@ import numpy as np
 
 from algebra import limits
 from algebra.errors import CheckFailed, LimitReached
+from algebra.modular.images import Residues, images_of
 from algebra.modular.lanes import PRIME_BITS, WIDTH
-from algebra.modular.primes import Block, SplitPrime, blocks_of, split_primes
+from algebra.modular.primes import Block
 from algebra.modular.remaindering import Remainderer
 from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
 
 # A number is accepted when it is this many bits shorter than the product of the random primes.
 MARGIN_BITS = 64
-_HOPELESS_LANES = 4 * WIDTH
+_HOPELESS_PRIMES = 4 * WIDTH
 _LONG_LATTICE_BITS = 3_000_000
 
 
@@ -33,7 +35,6 @@ class Lifted(NamedTuple):
 class _Strategy(NamedTuple):
     probes: int
     growth: float
-    threaded: bool
 
 
 def _strategy(work: int, primes: int) -> _Strategy:
@@ -42,36 +43,35 @@ def _strategy(work: int, primes: int) -> _Strategy:
     A lattice on r numbers with a common denominator needs 1 + 1/r times their length in primes,
     but takes longer to reduce as r and the modulus grow.
     """
-    if work > 20_000 * primes:
-        return _Strategy(6, 1.1, True)
+    if work > 10_000 * primes:
+        return _Strategy(6, 1.1)
     if work > 2_000 * primes:
-        return _Strategy(3, 1.3, work > 1_000_000)
-    return _Strategy(2 if primes < 2_000 else 1, 1.4, work > 1_000_000)
+        return _Strategy(3, 1.3)
+    return _Strategy(2 if primes < 2_000 else 1, 1.4)
 
 
 def lift(
-    image: Callable[[Block], np.ndarray],
-    sizes: Sequence[int],
-    minimal_polynomial: flint.fmpz_poly,
-    work: int,
-    job: Job,
-    expected_bits: int = 0,
-    known: tuple[Block, np.ndarray] | None = None,
+    image: Callable[[Block], np.ndarray], sizes: Sequence[int], minimal_polynomial: flint.fmpz_poly, work: int, job: Job
 ) -> list[Lifted]:
     """Recover the numbers whose residues `image` gives, in consecutive groups of the given `sizes`.
 
-    Each group gets its own denominator. `expected_bits` is a guess at the numbers' length. Over the
-    rationals, a `known` block and its image save computing one.
+    Each group gets its own denominator.
     """
-    degree = minimal_polynomial.degree()
+    with contextlib.closing(images_of(lambda block: (block, image(block)), minimal_polynomial, work, job)) as images:
+        return lift_images(images, sizes, minimal_polynomial.degree(), work, job)
+
+
+def lift_images(
+    images: Iterator[tuple[Block, np.ndarray]],
+    sizes: Sequence[int],
+    degree: int,
+    work: int,
+    job: Job,
+    expected_bits: int = 0,
+) -> list[Lifted]:
+    """As `lift`, over a field of this degree. `expected_bits` is a guess at the numbers' length."""
     bounds = [degree * end for end in itertools.accumulate(sizes, initial=0)]
-    primes: list[int] = []
-    residues = np.empty((bounds[-1], 0), dtype=np.int32)
-    if known and degree == 1:
-        block, values = known
-        primes, residues = block.primes[0, block.alive].astype(int).tolist(), values[:, block.alive].astype(np.int32)
-    used = set(primes)
-    supply = (split for split in split_primes(minimal_polynomial, PRIME_BITS, job) if split.prime not in used)
+    residues = Residues(images, degree)
     lifted: dict[int, Lifted] = {}
     expected = expected_bits // (PRIME_BITS - 1) + 1
     wanted = expected + expected // _strategy(work * degree, expected).probes + 9
@@ -79,52 +79,21 @@ def lift(
         if wanted * bounds[-1] > limits.RESIDUES:
             raise LimitReached("the exact answer is too large to hold in memory")
         strategy = _strategy(work * degree, wanted)
-        batch = WIDTH * (job.workers if strategy.threaded else 1)
-        lanes = math.ceil(max(wanted - len(primes), 1) * degree / batch) * batch
-        job.checkpoint(f"lifting: {len(primes)} primes")
-        fresh = list(itertools.islice(supply, lanes // degree))
-        lucky, columns = _images(image, fresh, job.map if strategy.threaded else map)
-        if not lucky and lanes >= _HOPELESS_LANES:
+        job.checkpoint(f"lifting: {len(residues.primes)} primes")
+        if not residues.extend(wanted - len(residues.primes)) and not residues.extend(_HOPELESS_PRIMES):
             raise CheckFailed("the trace fits none of the primes")
-        primes += lucky
-        residues = np.hstack([residues, columns])
-        wanted = math.ceil(len(primes) * strategy.growth) if lucky else len(primes) + _HOPELESS_LANES
-        if lucky:
-            remainderer = Remainderer(primes, job)
-            # The last groups tend to be the longest, so a hopeless attempt ends at once.
-            for group in sorted(set(range(len(sizes))) - set(lifted), reverse=True):
-                rows = residues[bounds[group] : bounds[group + 1]]
-                # Neighbouring groups often share their denominator, which saves a lattice.
-                found = group + 1 in lifted and _over(lifted[group + 1].denominator, rows, remainderer)
-                found = found or _reconstruct(rows, remainderer, strategy.probes, job)
-                if not found:
-                    break
-                lifted[group] = found
+        wanted = math.ceil(len(residues.primes) * strategy.growth)
+        remainderer, array = Remainderer(residues.primes, job), residues.array
+        # The last groups tend to be the longest, so a hopeless attempt ends at once.
+        for group in sorted(set(range(len(sizes))) - set(lifted), reverse=True):
+            rows = array[bounds[group] : bounds[group + 1]]
+            # Neighbouring groups often share their denominator, which saves a lattice.
+            found = group + 1 in lifted and _over(lifted[group + 1].denominator, rows, remainderer)
+            found = found or _reconstruct(rows, remainderer, strategy.probes, job)
+            if not found:
+                break
+            lifted[group] = found
     return [lifted[group] for group in range(len(sizes))]
-
-
-def _images(
-    image: Callable[[Block], np.ndarray], primes: list[SplitPrime], apply: Callable
-) -> tuple[list[int], np.ndarray]:
-    """The lucky primes, and the numbers' coordinates in the basis 1, theta, ... modulo each."""
-    degree = len(primes[0].roots)
-    blocks = blocks_of(primes)
-    used = len(primes) * degree
-    values = np.hstack(list(apply(lambda block: image(block).astype(np.int32), blocks)))[:, :used]
-    alive = np.concatenate([block.alive for block in blocks])[:used].reshape(-1, degree).all(axis=1)
-    lucky = list(itertools.compress(primes, np.asarray(alive)))
-    values = values.reshape(len(values), len(primes), degree)[:, alive]
-    if degree > 1 and lucky:
-        inverses = np.array([_inverse_vandermonde(*prime) for prime in lucky], dtype=np.int64)
-        moduli = np.array([prime for prime, _ in lucky])[:, None]
-        values = np.einsum("kij,nkj->nki", inverses, values) % moduli
-    columns = values.transpose(0, 2, 1).reshape(len(values) * degree, len(lucky))
-    return [prime for prime, _ in lucky], columns.astype(np.int32)
-
-
-def _inverse_vandermonde(prime: int, roots: tuple[int, ...]) -> list[list[int]]:
-    matrix = flint.nmod_mat([[pow(root, k, prime) for k in range(len(roots))] for root in roots], prime)
-    return [[int(entry) for entry in row] for row in matrix.inv().tolist()]
 
 
 def _reconstruct(residues: np.ndarray, remainderer: Remainderer, probes: int, job: Job) -> Lifted | None:

@@ -6,7 +6,7 @@ roots maps the field to the prime field, and takes one lane.
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import flint
@@ -71,11 +71,12 @@ class Block:
         return self.dropped == ALL_LANES
 
 
-def blocks_of(primes: Sequence[SplitPrime]) -> list[Block]:
-    lanes = [(prime, root) for prime, roots in primes for root in roots]
-    return [Block(lanes[start : start + WIDTH]) for start in range(0, len(lanes), WIDTH)]
+def blocks_of(primes: Iterable[SplitPrime]) -> Iterator[Block]:
+    """A prime's lanes are consecutive, and may run on into the next block."""
+    lanes = ((prime, root) for prime, roots in primes for root in roots)
+    while some := list(itertools.islice(lanes, WIDTH)):
+        yield Block(some)
 
 
 def random_block(minimal_polynomial: flint.fmpz_poly, job: Job) -> Block:
-    count = -(-WIDTH // minimal_polynomial.degree())
-    return blocks_of(list(itertools.islice(split_primes(minimal_polynomial, PRIME_BITS, job), count)))[0]
+    return next(blocks_of(split_primes(minimal_polynomial, PRIME_BITS, job)))

@@ -14,11 +14,12 @@ import numpy as np
 
 from algebra.modular.residues import limbs_of
 from algebra.runtime.compiling import kernel
+from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
 
 # The matrix product is quadratic in the number of primes, so longer lists are halved first.
 _DIRECT_PRIMES = 512
-_NUMBERS_AT_ONCE = 256
+_RESIDUES_AT_ONCE = 100_000
 _CARRY_LIMBS = 3
 
 
@@ -111,9 +112,11 @@ class Remainderer:
     def numbers(self, weights: np.ndarray) -> list[flint.fmpz]:
         """The representatives of least absolute value."""
         half = self.modulus // 2
-        numbers = []
-        for start in range(0, len(weights), _NUMBERS_AT_ONCE):
+
+        def numbers_from(start: int) -> list[flint.fmpz]:
             self._job.checkpoint()
-            sums = self._tree.combine(weights[start : start + _NUMBERS_AT_ONCE])
-            numbers += [(total + half) % self.modulus - half for total in sums]
-        return numbers
+            sums = self._tree.combine(weights[start : start + at_once])
+            return [(total + half) % self.modulus - half for total in sums]
+
+        at_once = _RESIDUES_AT_ONCE // len(self.primes) + 1
+        return [n for some in in_forks(numbers_from, range(0, len(weights), at_once), self._job) for n in some]

@@ -13,8 +13,8 @@ from algebra.resultants.newton import Lifting, exact_representation
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
 from algebra.runtime.job import Job
+from algebra.solving import planning
 from algebra.solving.plan import Extension
-from algebra.solving.planning import Planner
 from algebra.solving.representation import Representation
 
 Finder = Callable[[Table, Table, Specialisation, Job], list[Point]]
@@ -40,7 +40,7 @@ def represent(equations: Table, nonzero: Table, job: Job) -> Representation | in
             except ZeroDivisionError:
                 raise CheckFailed("the prime divides a coefficient") from None
     remark = "Solved by the Gröbner route, so this is no independent check: resultants need simple, isolated solutions."
-    return _remarking(Planner(equations, nonzero, job, remember=False).represent(None), remark, job)
+    return _remarking(planning.represent(equations, nonzero, job, remember=False, bound=None), remark, job)
 
 
 def _remarking(found: Representation | int, remark: str, job: Job) -> Representation | int:

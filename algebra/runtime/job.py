@@ -4,9 +4,11 @@ import math
 import os
 import random
 import secrets
+import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -17,6 +19,15 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _ATTEMPTS = 4
+
+
+class _Thread(threading.local):
+    """In a thread of a Job's own, `unwanted` is set once nobody waits for its results."""
+
+    unwanted: threading.Event | None = None
+
+
+_thread = _Thread()
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -81,6 +92,8 @@ class Job:
         return None if self.timeout is None else max(self._deadline - time.monotonic(), 1e-3)
 
     def checkpoint(self, stage: str | None = None) -> None:
+        if _thread.unwanted is not None and _thread.unwanted.is_set():
+            raise CancelledError
         if stage is not None:
             self._stage = stage
             if self._report:
@@ -91,14 +104,27 @@ class Job:
         if time.monotonic() > self._deadline:
             raise TimeLimitReached(f"the time limit of {self.timeout:g} s ran out ({self._stage})")
 
-    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        """Spread compiled kernels over threads. `function` must reach a checkpoint regularly."""
-        if self.workers == 1 or len(items) == 1:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(self.workers) as pool:
-            try:
-                return list(pool.map(function, items))
-            except KeyboardInterrupt:
-                # Only this thread gets the signal; the others stop at their next checkpoint.
-                self.timeout, self._deadline = 0, -math.inf
-                raise
+    def silence(self) -> None:
+        """Report no more progress."""
+        self._report = self._display = None
+
+    def in_threads(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
+        """As `map`, for compiled kernels. The threads keep ahead of the caller; if it stops early, or is
+        interrupted, they stop at their next checkpoint."""
+        if self.workers == 1:
+            yield from map(function, items)
+            return
+        unwanted = threading.Event()
+        futures: deque[Future[Outcome]] = deque()
+        pool = ThreadPoolExecutor(self.workers, initializer=setattr, initargs=(_thread, "unwanted", unwanted))
+        try:
+            for item in items:
+                futures.append(pool.submit(function, item))
+                if len(futures) > self.workers:
+                    yield futures.popleft().result()
+            pool.shutdown(wait=False)
+            while futures:
+                yield futures.popleft().result()
+        finally:
+            unwanted.set()
+            pool.shutdown(cancel_futures=True)

@@ -14,6 +14,7 @@ import numpy as np
 
 from algebra.errors import NeedsPrecision
 from algebra.runtime.compiling import kernel
+from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
 from algebra.runtime.precision import magnitude
 
@@ -133,21 +134,25 @@ def _secular_rounds(
     unit = flint.arb((1, shift))
     # Smaller roots act like a factor x^low, and larger ones like a constant.
     normaliser = 1 / (polynomial[high] * flint.arb((1, shift * count)))
+
+    def scaled_value(node: complex) -> tuple[complex, float, float]:
+        job.checkpoint()
+        x = flint.acb(node) * unit
+        value = polynomial(x) * normaliser
+        if low:
+            value /= x**low
+        if not value.is_finite():
+            raise NeedsPrecision
+        exponent = max(magnitude(value.abs_upper()), -(2**40))
+        value *= flint.arb((1, -int(exponent)))
+        return complex(value), float(value.rad()), exponent
+
     values, errors, value_exponents = np.zeros(count, dtype=complex), np.zeros(count), np.zeros(count)
     products, exponents, nearest = np.empty(count, dtype=complex), np.empty(count), np.empty(count)
     moved = np.ones(count, dtype=np.bool_)
     for _ in range(100 + 2 * count):
-        for i in np.flatnonzero(moved):
-            job.checkpoint()
-            x = flint.acb(complex(nodes[i])) * unit
-            value = polynomial(x) * normaliser
-            if low:
-                value /= x**low
-            if not value.is_finite():
-                raise NeedsPrecision
-            value_exponents[i] = exponent = max(magnitude(value.abs_upper()), -(2**40))
-            value *= flint.arb((1, -int(exponent)))
-            values[i], errors[i] = complex(value), float(value.rad())
+        for i, scaled in zip(np.flatnonzero(moved), [*in_forks(scaled_value, nodes[moved].tolist(), job)]):
+            values[i], errors[i], value_exponents[i] = scaled
         _node_products(nodes, products, exponents, nearest)
         with np.errstate(all="ignore"):
             logarithms = value_exponents - exponents - np.log2(np.abs(products))

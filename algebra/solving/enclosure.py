@@ -8,6 +8,7 @@ import flint
 
 from algebra.bases.table import Table
 from algebra.errors import CheckFailed, NotNearEnough
+from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude, precision
 from algebra.runtime.worker import interruptibly
@@ -19,6 +20,7 @@ from algebra.solving.roots import BallPolynomial, Root, Roots
 from algebra.system import System
 
 _GUARD_BITS = 40
+_GROUP = 4
 _NEARBY_DOUBLINGS = 3
 _LONG_SUBSTITUTION_BITS = 20_000_000
 
@@ -79,11 +81,27 @@ class Encloser:
         pending = [enclosure for enclosure in wanted if not enclosure.values]
         while True:
             self._job.checkpoint(f"certifying {len(pending)} solutions")
-            for enclosure in pending:
-                self.tighten(enclosure)
+            self._tighten_all(pending)
             pending = self._overlapping(wanted) or self._near_zero(wanted)
             if not pending:
                 return
+
+    def _tighten_all(self, enclosures: list[Enclosure]) -> None:
+        """Each group starts from the cancellation that the first met, so the balls do not depend on who does which."""
+        first, *groups = [enclosures[k : k + _GROUP] for k in range(0, len(enclosures), _GROUP)] or [[]]
+        for enclosure in first:
+            self.tighten(enclosure)
+        lost_bits = self._lost_bits
+
+        def tightened(group: list[Enclosure]) -> list[Enclosure]:
+            for enclosure in group:
+                self.tighten(enclosure)
+            self._lost_bits = lost_bits
+            return group
+
+        for group, results in zip(groups, [*in_forks(tightened, groups, self._job)]):
+            for enclosure, result in zip(group, results):
+                vars(enclosure).update(vars(result))
 
     def tighten(self, enclosure: Enclosure) -> None:
         """Prove an enclosure; if there is one, a tighter one."""

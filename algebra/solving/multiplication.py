@@ -4,76 +4,22 @@ Everything acts on functionals, which are rows of values on the standard monomia
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import flint
 import numpy as np
 
 from algebra.bases.f4 import F4
 from algebra.bases.staircase import shifted, standard_monomials
-from algebra.modular.lanes import (
-    WIDTH,
-    Lanes,
-    Modulus,
-    dot,
-    empty_lanes,
-    load,
-    modulus_of,
-    multiply_add,
-    reduced,
-    spread,
-    store,
-)
+from algebra.modular.lanes import WIDTH
 from algebra.modular.primes import Block
-from algebra.runtime.compiling import kernel, subroutine
 from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
+from algebra.solving.krylov import KrylovMatrix, Panels
 
-_WORK_BETWEEN_CHECKPOINTS = 100_000_000
 _MIXTURES = 6
 _LONG_RANK = 600
 
-
-@subroutine
-def _value(normal_forms: Any, functional: Any, monomial: int, modulus: Modulus) -> Lanes:
-    """Standard monomials are numbered first, then those that have a row in `normal_forms`."""
-    size = len(functional)
-    if monomial < size:
-        return load(functional, monomial)
-    return dot(normal_forms, (monomial - size) * size, functional, 0, 1, size, modulus)
-
-
-@kernel
-def _krylov(
-    normal_forms: Any,
-    products: Any,
-    weights: Any,
-    watched: Any,
-    functional: Any,
-    scratch: Any,
-    steps: int,
-    values: Any,
-    primes: Any,
-) -> None:
-    """`steps` times: note the functional's values on `watched`, then compose it with multiplication by t.
-
-    t is the sum of weights[v] * x_v, and products[v] numbers x_v times each standard monomial.
-    """
-    modulus = modulus_of(primes)
-    for step in range(steps):
-        for k in range(len(watched)):
-            store(values, step * len(watched) + k, _value(normal_forms, functional, watched[k], modulus))
-        for j in range(len(functional)):
-            if len(weights) == 1 and weights[0] == 1:
-                store(scratch, j, _value(normal_forms, functional, products[0, j], modulus))
-                continue
-            total = spread(0.0)
-            for v in range(len(weights)):
-                term = _value(normal_forms, functional, products[v, j], modulus)
-                total = multiply_add(spread(weights[v]), term, total)
-            store(scratch, j, reduced(total, modulus))
-        for j in range(len(functional)):
-            store(functional, j, load(scratch, j))
+Selection = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class MultiplicationTrace:
@@ -96,12 +42,27 @@ class MultiplicationTrace:
         rules = run.rewriting_rules(list(number)[size:])
         self.rows = len(rules)
         self.trace = run.trace(rules)
-        # Each rule's leading term goes to a spare last place.
-        places = run.tail_positions(rules, self.standard)
         self.mixtures = range(size + self.rows, size + self.rows + _MIXTURES * (self.rows >= 4 * _MIXTURES))
-        self.mixture_rows = np.random.default_rng(size).integers(1 << 21, size=(len(self.mixtures) * size, 1))
-        spare = [(self.rows + len(self.mixtures)) * size]
-        self.places = np.concatenate([part for k, tail in enumerate(places) for part in (spare, tail + k * size)])
+        self.mixture_entries = np.random.default_rng(size).integers(1 << 21, size=len(self.mixtures) * size)
+        # The coefficients are listed as: zero, the rules with their leading terms, the mixtures.
+        self._sources = np.zeros((self.rows + len(self.mixtures), size), dtype=np.int32)
+        listed = 1
+        for row, tail in zip(self._sources, run.tail_positions(rules, self.standard)):
+            row[tail] = np.arange(listed + 1, listed + 1 + len(tail))
+            listed += 1 + len(tail)
+        self._sources[self.rows :] = listed + np.arange(len(self.mixture_entries)).reshape(-1, size)
+        self._panels: dict[Selection, Panels] = {}
+
+    @property
+    def entries(self) -> int:
+        return len(self.trace.outputs) + len(self.mixture_entries)
+
+    def panels(self, selection: Selection) -> Panels:
+        """For multiplying by some variables, and watching some monomials."""
+        if selection not in self._panels:
+            variables, watched = selection
+            self._panels[selection] = Panels(self._sources, np.array([self.products[v] for v in variables]), watched)
+        return self._panels[selection]
 
 
 class Multiplication:
@@ -109,32 +70,23 @@ class Multiplication:
 
     def __init__(self, recipe: MultiplicationTrace, coefficients: np.ndarray, block: Block, job: Job) -> None:
         self._recipe, self._block, self._job = recipe, block, job
-        self._normal_forms = empty_lanes(recipe.rows * recipe.size + len(recipe.mixture_rows) + 1, np.float32)
-        self._normal_forms[:] = 0
-        self._normal_forms[recipe.rows * recipe.size : -1] = recipe.mixture_rows
-        self._normal_forms[recipe.places] = -recipe.trace.replay(coefficients, block, job)
-        self._scratch = empty_lanes(recipe.size, np.float64)
+        rules = recipe.trace.replay(coefficients, block, job)
+        self._coefficients = np.zeros((WIDTH, 1 + recipe.entries), dtype=np.float32)
+        self._coefficients[:, 1 : 1 + len(rules)] = -rules.T
+        self._coefficients[:, 1 + len(rules) :] = recipe.mixture_entries
+        self._matrices: dict[Selection, KrylovMatrix] = {}
+
+    def _matrix(self, selection: Selection) -> KrylovMatrix:
+        if selection not in self._matrices:
+            self._matrices[selection] = KrylovMatrix(self._recipe.panels(selection), self._coefficients, self._block)
+        return self._matrices[selection]
 
     def krylov(self, functional: np.ndarray, form: dict[int, int], watched: Sequence[int], steps: int) -> np.ndarray:
-        """The values on w, w t, w t^2, ... for each watched monomial w. Advances `functional` in place."""
-        products = np.array([self._recipe.products[v] for v in form])
-        weights, monomials = (
-            np.array(list(form.values()), dtype=np.float64),
-            np.array(watched, dtype=np.int64),
-        )
-        values = np.empty((steps, len(watched), WIDTH))
-        at_once = _WORK_BETWEEN_CHECKPOINTS // len(self._normal_forms) + 1
-        for start in range(0, steps, at_once):
-            self._job.checkpoint()
-            chunk = values[start : start + at_once]
-            arguments = products, weights, monomials, functional, self._scratch, len(chunk)
-            _krylov(self._normal_forms, *arguments, chunk.reshape(-1, WIDTH), self._block.primes)
-        return np.ascontiguousarray(values.transpose(1, 0, 2))
+        """The values on w, w t, w t^2, ... for each watched monomial w, where t is the linear `form`."""
+        return self._matrix((tuple(form), tuple(watched))).run(functional, [*form.values()], steps, self._job)[0]
 
     def _composed(self, functional: np.ndarray, variable: int) -> np.ndarray:
-        functional = functional.copy()
-        self.krylov(functional, {variable: 1}, [], 1)
-        return functional
+        return self._matrix(((variable,), ())).run(functional, [1], 1, self._job)[1]
 
     def _tree(self) -> list[tuple[int, int, int]]:
         """(monomial, divisor, variable) for each standard monomial but 1, divisors first."""

@@ -1,5 +1,7 @@
 """A recipe for the representation of a finite system modulo any block of primes."""
 
+import functools
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +9,9 @@ import numpy as np
 from algebra.bases.f4 import F4
 from algebra.bases.table import Table
 from algebra.fields.univariate import FieldPolynomial
-from algebra.modular.lanes import ALL_LANES, WIDTH, empty_lanes
-from algebra.modular.lifting import lift
+from algebra.modular.images import images_of
+from algebra.modular.lanes import ALL_LANES, WIDTH
+from algebra.modular.lifting import lift_images
 from algebra.modular.primes import Block
 from algebra.modular.univariate import QuotientRing, shortest_recurrence
 from algebra.runtime.job import Job
@@ -71,22 +74,22 @@ class Plan:
     @property
     def work(self) -> int:
         """Multiply-adds for each prime, roughly."""
-        krylov = self.distinct * self.multiplication.rows * self.multiplication.size
+        krylov = self.distinct * self.multiplication.entries // 2
         return self.multiplication.trace.work + krylov + 3 * len(self.unknowns) * self.distinct**2
 
     def image(self, table: Table, block: Block, job: Job) -> LaneRepresentation:
         """Its f has a lower degree than `distinct` if t does not separate the solutions."""
         multiplication = Multiplication(self.multiplication, table.coefficients.in_lanes(block), block, job)
-        functional = empty_lanes(self.multiplication.size, np.float64)
-        functional[:] = multiplication.trace_functional() if self.functional is None else self.functional[:, None]
-        mixtures = [*self.multiplication.mixtures] if self.functional is not None else []
-        wanted = [0, *self.multiplication.variables[self.unknowns]]
-        values = multiplication.krylov(functional, self.form, wanted + mixtures, self.distinct)
-        first, *others = values[: len(wanted)]
+        if self.functional is None:
+            functional, mixtures = multiplication.trace_functional(), []
+        else:
+            functional, mixtures = self.functional[:, None].repeat(WIDTH, axis=1), [*self.multiplication.mixtures]
+        wanted = [0, *self.multiplication.variables[self.unknowns].tolist()]
         # One sequence determines f after 2 D terms, and k random ones after D + D / k.
         more = self.distinct // len(mixtures) + 2 if mixtures else self.distinct
-        rest = multiplication.krylov(functional, self.form, mixtures or [0], more)
-        monic, _ = shortest_recurrence(np.hstack([values[len(wanted) :] if mixtures else values[:1], rest]), block)
+        values = multiplication.krylov(functional, self.form, wanted + mixtures, self.distinct + more)
+        first, *others = values[: len(wanted)]
+        monic, _ = shortest_recurrence(values[len(wanted) :] if mixtures else first, block)
         if len(monic) == 1:
             block.dropped = ALL_LANES
             monic = np.ones((2, WIDTH))
@@ -96,23 +99,21 @@ class Plan:
         numerators = [quotient.multiply(numerator, scale) for numerator in numerators]
         return LaneRepresentation(quotient, numerators, weights if self.functional is None else quotient.derivative)
 
-    def lift(self, table: Table, probe: LaneRepresentation, job: Job, expected_bits: int) -> Representation:
-        """`probe` is an image that has been computed already."""
+    def images(self, table: Table, job: Job) -> Generator[LaneRepresentation, None, None]:
+        return images_of(functools.partial(self.image, table, job=job), table.field.minimal_polynomial, self.work, job)
+
+    def lift(self, table: Table, images: Iterator[LaneRepresentation], job: Job, expected_bits: int) -> Representation:
         size, field = self.distinct, table.field
         multiple = size < self.multiplication.size
         length = (len(self.unknowns) + multiple + 1) * size + 1
 
-        def stacked(lanes: LaneRepresentation) -> np.ndarray:
+        def stacked(lanes: LaneRepresentation) -> tuple[Block, np.ndarray]:
             if lanes.ring.degree != size:
                 lanes.ring.block.dropped = ALL_LANES
-                return np.zeros((length, WIDTH))
-            return np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
+                return lanes.ring.block, np.zeros((length, WIDTH))
+            return lanes.ring.block, np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
 
-        def image(block: Block) -> np.ndarray:
-            return stacked(self.image(table, block, job))
-
-        known = probe.ring.block, stacked(probe)
-        (lifted,) = lift(image, [length], field.minimal_polynomial, self.work, job, expected_bits, known)
+        (lifted,) = lift_images(map(stacked, images), [length], field.degree, self.work, job, expected_bits)
         ends = [field.degree * end for end in range(size + 1, length + 1, size)]
         parts = [FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)]
         weights = parts.pop() if multiple else None

@@ -1,7 +1,10 @@
 """Finds the dimension of a system and, if it is finite, its representation."""
 
 import dataclasses
+import itertools
 import math
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -39,40 +42,72 @@ def forget_traces() -> None:
     _memory.cache_clear()
 
 
-class Planner:
-    def __init__(self, equations: Table, nonzero: Table, job: Job, remember: bool = True) -> None:
+def dimension(equations: Table, nonzero: Table, job: Job, remember: bool) -> int:
+    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+        return planner.dimension()
+
+
+def represent(equations: Table, nonzero: Table, job: Job, remember: bool, bound: int | None) -> Representation | int:
+    """The representation of a finite, non-empty set of solutions; otherwise its dimension.
+
+    `bound` is a known limit on the number of isolated solutions.
+    """
+    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+        return planner.represent(bound)
+
+
+class _Planner:
+    """Other cores work ahead on the latest table and plan, so it must be closed."""
+
+    def __init__(self, equations: Table, nonzero: Table, job: Job, remember: bool) -> None:
         self._equations, self._nonzero, self._job = equations, nonzero, job
         shape = equations.supports, nonzero.supports, equations.variables
         self._memory = _memory(*shape) if remember else _Memory()
+        self._running, self._replaying = ExitStack(), ExitStack()
+        self._second_runs: dict[Table, Iterator[F4]] = {}
+        self._images: Iterator[LaneRepresentation] = iter(())
+
+    def close(self) -> None:
+        self._replaying.close()
+        self._running.close()
 
     def dimension(self) -> int:
-        """The dimension alone."""
         if self._known_contradiction():
             return -1
         extension = Extension(saturated=bool(self._nonzero.polynomials))
         table = extension.apply(self._equations, self._nonzero)
-        return self._confirmed_dimension(extension, table, table.full_run(self._job))
+        return self._confirmed_dimension(extension, table, self._first_run(table))
 
     def represent(self, bound: int | None) -> Representation | int:
-        """The representation of a finite, non-empty set of solutions; otherwise its dimension.
-
-        `bound` is a known limit on the number of isolated solutions.
-        """
         if self._known_contradiction():
             return -1
         found = self._recall() or self._learn()
         if isinstance(found, int):
             return found
         plan, table, probe = found
-        if plan.distinct != bound and table.full_run(self._job).leading_monomials != plan.multiplication.leads:
+        if plan.distinct != bound and self._second_run(table).leading_monomials != plan.multiplication.leads:
             raise CheckFailed("two primes disagree on the Gröbner basis")
         input_bits = max(map(int.bit_length, table.coefficients.integers))
-        representation = plan.lift(table, probe, self._job, int(self._memory.growth * input_bits))
+        images = itertools.chain([probe], self._images)
+        representation = plan.lift(table, images, self._job, int(self._memory.growth * input_bits))
         self._memory.growth = 1.01 * representation.polynomial.bits / input_bits
         if plan.functional is not None and plan.multiplication.trace.size < _LARGEST_REMEMBERED:
             others = (other for other in self._memory.plans if other is not plan)
             self._memory.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]
         return representation
+
+    def _first_run(self, table: Table) -> F4:
+        self.close()
+        self._second_runs = {table: self._running.enter_context(closing(table.two_runs(self._job)))}
+        return next(self._second_runs[table])
+
+    def _second_run(self, table: Table) -> F4:
+        return next(self._second_runs.pop(table)) if table in self._second_runs else table.full_run(self._job)
+
+    def _first_image(self, plan: Plan, table: Table) -> LaneRepresentation:
+        self._replaying.close()
+        self._images = self._replaying.enter_context(closing(plan.images(table, self._job)))
+        return next(self._images)
 
     def _block(self) -> Block:
         return random_block(self._equations.field.minimal_polynomial, self._job)
@@ -93,7 +128,7 @@ class Planner:
             self._memory.contradiction = extension, run.trace(run.rewriting_rules(leads))
             confirmed = self._known_contradiction()
         else:
-            confirmed = table.full_run(self._job).leading_monomials == leads
+            confirmed = self._second_run(table).leading_monomials == leads
         if not confirmed:
             raise CheckFailed("two primes disagree on the dimension")
         return dimension
@@ -102,7 +137,7 @@ class Planner:
         """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
         for plan in self._memory.plans:
             table = plan.extension.apply(self._equations, self._nonzero)
-            lanes = plan.image(table, self._block(), self._job)
+            lanes = self._first_image(plan, table)
             if lanes.ring.degree == plan.distinct and self._solves(lanes) and not self._has_parasites(lanes):
                 return plan, table, lanes
         return None
@@ -121,7 +156,7 @@ class Planner:
         while True:
             may_saturate = bool(self._nonzero.polynomials) and not extension.saturated
             table = extension.apply(self._equations, self._nonzero)
-            run = table.full_run(self._job)
+            run = self._first_run(table)
             dimension = dimension_of(run.leading_monomials, table.variables, self._job)
             if dimension < 0 or (dimension > 0 and not may_saturate):
                 return self._confirmed_dimension(extension, table, run)
@@ -154,7 +189,7 @@ class Planner:
             if attempt < 2:
                 extension = dataclasses.replace(extension, form=self._random_form(size**attempt))
                 table = extension.apply(self._equations, self._nonzero)
-                run = table.full_run(self._job)
+                run = self._first_run(table)
                 if dimension_of(run.leading_monomials, table.variables, self._job) != 0:
                     raise CheckFailed("two primes disagree on the dimension")
         return self._separate_multiple(*original, unknowns)
@@ -175,7 +210,7 @@ class Planner:
         raise CheckFailed("no linear form separates the solutions")
 
     def _checked_image(self, plan: Plan, table: Table) -> LaneRepresentation:
-        lanes = plan.image(table, self._block(), self._job)
+        lanes = self._first_image(plan, table)
         if lanes.ring.block.alive.mean() <= 0.5:
             raise CheckFailed("the trace does not fit other primes")
         return lanes

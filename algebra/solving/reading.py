@@ -9,6 +9,8 @@ import mpmath
 
 from algebra.errors import CheckFailed
 from algebra.results.solution import Solution
+from algebra.runtime.forking import in_forks
+from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, midpoint, precision
 from algebra.solving.enclosure import Encloser, Enclosure
 from algebra.solving.verification import Verifier
@@ -21,6 +23,14 @@ class Reading(NamedTuple):
     solutions: list[Solution]
     n_complex: int
     degree: int
+
+
+class _Kind(NamedTuple):
+    """`sides` has 1 if the enclosure holds a true solution, and -1 if its conjugate does."""
+
+    enclosure: Enclosure
+    sides: list[int]
+    real: bool
 
 
 def centred(value: Ball) -> flint.acb:
@@ -40,8 +50,8 @@ def _angle(cosine: flint.acb, sine: flint.acb) -> flint.acb:
 
 
 class Reader:
-    def __init__(self, system: System, encloser: Encloser, digits: int) -> None:
-        self._system, self._encloser, self._digits = system, encloser, digits
+    def __init__(self, system: System, encloser: Encloser, digits: int, job: Job) -> None:
+        self._system, self._encloser, self._digits, self._job = system, encloser, digits, job
         self._quantities = encloser.quantities
         self._bits = math.ceil(digits * math.log2(10)) + 64
         self._verifier = Verifier([*filter(None, system.equations)], len(system.unknowns), system.constants, self._bits)
@@ -54,26 +64,31 @@ class Reader:
         skip = real_only and self._roots_decide and not self._system.field.replaced
         wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
         self._encloser.settle(wanted)
-        solutions = [solution for enclosure in wanted for solution in self._solutions(enclosure)]
+        kinds = [self._kind(enclosure) for enclosure in wanted]
+        residuals = [*in_forks(self._checked_residual, [kind.enclosure for kind in kinds if kind], self._job)]
+        solutions = [s for pair in zip(filter(None, kinds), residuals, strict=True) for s in self._solutions(*pair)]
         n_complex = sum(enclosure.copies for enclosure in everything)
         if not skip:
             n_complex, degree = len(solutions), sum(solution.multiplicity for solution in solutions)
         listed = [solution for solution in solutions if solution.is_real or not real_only]
         return Reading(sorted(listed, key=functools.cmp_to_key(Solution.compare)), n_complex, degree)
 
-    def _solutions(self, enclosure: Enclosure) -> list[Solution]:
+    def _kind(self, enclosure: Enclosure) -> _Kind | None:
         sides = [side for side in (1, -1)[: enclosure.copies] if self._is_principal(enclosure, side)]
         if not sides:
-            return []
+            return None
         outputs = self._quantities.outputs
         if self._roots_decide:
             real = not enclosure.root.mirrored
         else:
             doubtful = sorted(outputs.values(), key=lambda q: enclosure.values[q].imag.contains(0))
             real = all(self._is_real(enclosure, quantity) for quantity in doubtful)
+        return _Kind(enclosure, sides, real)
+
+    def _solutions(self, kind: _Kind, residual: mpmath.mpf) -> list[Solution]:
+        (enclosure, sides, real), outputs = kind, self._quantities.outputs
         with precision(enclosure.accuracy + 64):
             values = [centred(value) for value in enclosure.values]
-            residual = self._checked_residual([midpoint(value) for value in values[: len(self._system.unknowns)]])
             solutions = []
             for side in sides:
                 balls = {name: values[q] if side > 0 else values[q].conjugate() for name, q in outputs.items()}
@@ -87,7 +102,10 @@ class Reader:
                 )
         return solutions
 
-    def _checked_residual(self, point: list[mpmath.mpf | mpmath.mpc]) -> mpmath.mpf:
+    def _checked_residual(self, enclosure: Enclosure) -> mpmath.mpf:
+        self._job.checkpoint()
+        with precision(enclosure.accuracy + 64):
+            point = [midpoint(centred(value)) for value in enclosure.values[: len(self._system.unknowns)]]
         residual = self._verifier.residual(point)
         if not residual <= self._tolerance:
             raise CheckFailed(f"mpmath finds a residual of {mpmath.nstr(residual, 3)}")

@@ -10,6 +10,7 @@ import flint
 
 from algebra.errors import NeedsPrecision
 from algebra.fields.univariate import FieldPolynomial
+from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, precision
 from algebra.solving.approximation import approximate_roots
@@ -73,22 +74,24 @@ class Roots:
                 self.bits *= 2
 
     def _isolate(self, guesses: list[flint.acb], steps: int) -> list[Root]:
-        roots = []
-        for guess in guesses:
-            if self._real and steps == 1 and guess.imag < -abs(guess) * _CLEARLY_NOT_REAL:
-                continue
-            centre, radius = self._newton(guess, steps)
-            if self._real and abs(centre.imag) <= radius:
-                centre, radius = self._newton(centre.real, 1)
-            elif self._real and centre.imag < 0:
-                continue
-            mirrored = self._real and isinstance(centre, flint.acb)
-            # The margin lets later, smaller discs be seen to lie inside.
-            roots.append(Root(box(flint.acb(centre), 4 * radius), box(centre, radius), mirrored))
+        if self._real and steps == 1:
+            guesses = [guess for guess in guesses if not guess.imag < -abs(guess) * _CLEARLY_NOT_REAL]
+        roots = [root for root in in_forks(lambda guess: self._disc(guess, steps), guesses, self._job) if root]
         regions = [root.region for root in roots] + [root.region.conjugate() for root in roots if root.mirrored]
         if len(regions) != self._degree or meeting_boxes([[region] for region in regions]):
             raise NeedsPrecision
         return roots
+
+    def _disc(self, guess: flint.acb, steps: int) -> Root | None:
+        """None for the mirror image of a listed root."""
+        centre, radius = self._newton(guess, steps)
+        if self._real and abs(centre.imag) <= radius:
+            centre, radius = self._newton(centre.real, 1)
+        elif self._real and centre.imag < 0:
+            return None
+        mirrored = self._real and isinstance(centre, flint.acb)
+        # The margin lets later, smaller discs be seen to lie inside.
+        return Root(box(flint.acb(centre), 4 * radius), box(centre, radius), mirrored)
 
     def _newton(self, x: Ball, steps: int) -> tuple[Ball, flint.arb]:
         """A disc with a root in it, after at most `steps` evaluations."""

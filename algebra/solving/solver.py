@@ -14,9 +14,9 @@ from algebra.fields.constants import text_of
 from algebra.fields.number_field import NEARBY_BITS, NumberField, field_of
 from algebra.results.solutions import Solutions
 from algebra.runtime.job import Job, retried, whole_number
+from algebra.solving import planning
 from algebra.solving.charts import chart, chart_weights, generic_weights, missed_by
 from algebra.solving.enclosure import Encloser
-from algebra.solving.planning import Planner
 from algebra.solving.reading import Reader, Reading
 from algebra.solving.regular import regular_part
 from algebra.system import Polynomial, System
@@ -61,7 +61,7 @@ def system_dimension(system: System, job: Job) -> int:
     if system.projective:
         system = chart(system, generic_weights(len(system.projective), job))
     _, equations, nonzero = _over(system, system.field)
-    return retried(lambda remember: Planner(equations, nonzero, job, remember).dimension())
+    return retried(lambda remember: planning.dimension(equations, nonzero, job, remember))
 
 
 def solve_system(system: System, job: Job, digits: int = 30, real_only: bool = False) -> Solutions:
@@ -94,7 +94,7 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
     bezout = math.prod(equations.degrees)
     bound = min(bezout, system.bound or bezout) if square else None
     if job.method == "groebner":
-        found = Planner(equations, nonzero, job, remember).represent(bound)
+        found = planning.represent(equations, nonzero, job, remember, bound)
     else:
         from algebra.resultants.route import represent
 
@@ -117,7 +117,7 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
             raise NotNearEnough  # nothing will refine these solutions, so the nearby problem must have the digits
         representation = found
         encloser = Encloser(system, equations, representation, digits, job)
-        reading = Reader(given, encloser, digits).read(real_only, representation.degree)
+        reading = Reader(given, encloser, digits, job).read(real_only, representation.degree)
         proved = certified and representation.degree == bound and len(reading.solutions) == reading.n_complex
     complete = "proved" if proved else "probable"
     return Solutions(tuple(reading.solutions), *reading[1:], complete, job.seed, digits, notes, system, representation)
