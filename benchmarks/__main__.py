@@ -1,4 +1,4 @@
-"""The benchmarks' command. Every time is for one thread and default settings, with the kernels loaded."""
+"""The benchmarks' command. Times are for one thread unless stated, default settings, and loaded kernels."""
 
 import random
 import secrets
@@ -12,6 +12,7 @@ import mechanisms
 from benchmarks import problems
 from benchmarks.bulk import agreement, bulk
 from benchmarks.comparison import Row, compare, mean_row, show
+from benchmarks.cores import cores
 from benchmarks.datasets import datasets
 from benchmarks.derivations import derivations
 from benchmarks.differential import differential
@@ -74,16 +75,14 @@ def examples(names: list[str]) -> None:
 @click.pass_obj
 def standard(generator: random.Random, names: list[str]) -> None:
     """Standard systems, real solutions only, as msolve lists them. A name is such as katsura-8."""
-    makers: dict[str, Any] = {"katsura": problems.katsura, "cyclic": problems.cyclic, "eco": problems.eco}
-    makers["quadrics"] = partial(problems.dense_quadrics, generator)
     rows = []
     for name in names or ["katsura-7", "katsura-8", "cyclic-6", "eco-9", "eco-10", "quadrics-6", "quadrics-7"]:
-        family, _, size = name.partition("-")
-        rows.append(compare(name, partial(algebra.solve, makers[family](int(size)), real_only=True, workers=1)))
+        equations = problems.standard_system(name, generator)
+        rows.append(compare(name, partial(algebra.solve, equations, real_only=True, workers=1)))
     show(rows)
 
 
-for command in bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
+for command in cores, bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
     main.add_command(command)
 
 if __name__ == "__main__":

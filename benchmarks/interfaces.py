@@ -161,5 +161,3 @@ def _start_up(stewart: Any, file: Path, folder: Path) -> None:
     first = _process(solve, NUMBA_CACHE_DIR=str(folder / "kernels"))
     click.echo(f"The command takes {whole:.2f} s; the imports take {imports:.2f} s, and the solve {alone:.2f} s.")
     click.echo(f"The very first run, which compiles, takes {first:.1f} s.")
-    one, two = (timed(partial(algebra.solve, problems.katsura(9), real_only=True, workers=n))[0] for n in (1, 2))
-    click.echo(f"katsura 9 takes {one:.2f} s on one core, and two give {one / two:.2f} times that speed.")

@@ -50,6 +50,13 @@ def dense_quadrics(generator: random.Random, n: int) -> list[str]:
     return [" + ".join(f"{generator.randint(-99, 99)}*{a}*{b}" for a, b in monomials) for _ in range(n)]
 
 
+def standard_system(name: str, generator: random.Random) -> list[str]:
+    """From a name such as katsura-8."""
+    family, _, size = name.partition("-")
+    makers: dict[str, Any] = {"katsura": katsura, "cyclic": cyclic, "eco": eco}
+    return dense_quadrics(generator, int(size)) if family == "quadrics" else makers[family](int(size))
+
+
 def random_hexapod(generator: random.Random, decimals: int | None) -> dict[str, Any]:
     """Semi-symmetric hexagons, with their coordinates rounded or, without `decimals`, exact through sqrt(3)."""
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sympy.polys.orderings import ProductOrder, grevlex
 
 import algebra
+from algebra.fields.dense import dense_polynomial
 from benchmarks.problems import cyclic, eco, katsura
 
 x, y, z = UNKNOWNS = sympy.symbols("x y z")
@@ -64,6 +65,13 @@ def test_large_matrices_give_the_same_basis_with_sketches_as_with_every_row_redu
     sketched = algebra.groebner(equations, modulus=prime)
     monkeypatch.setattr("algebra.bases.f4.SMALLEST_PRIME", 2**31)
     assert algebra.groebner(equations, modulus=prime) == sketched
+
+
+@given(st.dictionaries(exponents, st.integers(-2, 2)), st.integers(1, 3))
+def test_a_polynomial_is_built_as_sympy_builds_it(terms, count):
+    terms = {monomial[:count]: sympy.QQ(c) for monomial, c in terms.items()}
+    expected = sympy.Poly.from_dict(dict(terms), *UNKNOWNS[:count], domain=sympy.QQ)
+    assert dense_polynomial(terms, UNKNOWNS[:count], sympy.QQ) == expected
 
 
 def test_surds_stay_in_the_coefficients():

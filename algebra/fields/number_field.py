@@ -11,6 +11,7 @@ import sympy
 
 from algebra import limits
 from algebra.fields.constants import ball, is_real, plain, sympy_rational
+from algebra.fields.dense import dense_polynomial
 from algebra.fields.nearby import replacements
 from algebra.fields.tower import OutsideField, Tower
 from algebra.runtime.precision import precision
@@ -47,9 +48,9 @@ class NumberField:
         """From each monomial's coordinates in the basis 1, theta, ... Over QQ where that suffices."""
         if not any(any(coordinates[1:]) for coordinates in terms.values()):
             coefficients = {m: _ground(c[0]) for m, c in terms.items()}
-            return sympy.Poly.from_dict(coefficients, *symbols, domain=sympy.QQ)
+            return dense_polynomial(coefficients, symbols, sympy.QQ)
         elements = {m: self.domain([sympy_rational(part) for part in c[::-1]]) for m, c in terms.items()}
-        return sympy.Poly.from_dict(elements, *symbols, domain=self.domain)
+        return dense_polynomial(elements, symbols, self.domain)
 
 
 def _ground(number: flint.fmpq) -> Any:

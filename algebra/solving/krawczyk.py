@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import flint
 import sympy
 
-from algebra.runtime.precision import Ball
+from algebra.runtime.precision import Ball, precision
 from algebra.solving.evaluation import Evaluator
 from algebra.solving.roots import box
 from algebra.system import Polynomial
+
+_JACOBIAN_BITS = 128
 
 
 class Krawczyk:
@@ -18,16 +20,15 @@ class Krawczyk:
         self._jacobian = Evaluator([f.derivative(v) for f in equations for v in range(size)], size, constants)
         self._identity = flint.arb_mat(size, size, 1)
 
-    def _linearised(self, centre: Sequence[Ball], region: Sequence[Ball]) -> tuple[flint.arb_mat, ...]:
-        """F(centre), J(region), and any approximate inverse of the latter."""
-        matrix = flint.arb_mat if isinstance(centre[0], flint.arb) else flint.acb_mat
+    def _linearised(self, region: Sequence[Ball]) -> tuple[flint.arb_mat, flint.arb_mat]:
+        """J(region), and any approximate inverse of it."""
+        matrix = flint.arb_mat if isinstance(region[0], flint.arb) else flint.acb_mat
         jacobian = matrix(self._size, self._size, self._jacobian(region))
-        inverse = jacobian.solve(matrix(self._identity), nonstop=True, algorithm="approx").mid()
-        return matrix(self._size, 1, self.values(centre)), jacobian, inverse
+        return jacobian, jacobian.solve(matrix(self._identity), nonstop=True, algorithm="approx").mid()
 
     def newton_step(self, point: Sequence[Ball]) -> list[Ball]:
-        values, _, inverse = self._linearised(point, point)
-        return (inverse * values).entries()
+        _, inverse = self._linearised(point)
+        return (inverse * type(inverse)(self._size, 1, self.values(point))).entries()
 
     def enclose(self, point: Sequence[Ball], radius: flint.arb) -> list[Ball] | None:
         """A tight enclosure of the only solution within `radius` of the point, or None if unproved.
@@ -38,10 +39,14 @@ class Krawczyk:
         """
         centre = [coordinate.mid() for coordinate in point]
         offset = box(type(centre[0])(0), radius)
-        values, jacobian, inverse = self._linearised(centre, [x + offset for x in centre])
-        offsets = type(values)(self._size, 1, [offset] * self._size)
-        shifts = ((self._identity - inverse * jacobian) * offsets - inverse * values).entries()
-        # Every comparison with a NaN ball is False, so a NaN proves nothing.
-        if all(abs(shift.real) < radius and abs(shift.imag) < radius for shift in shifts):
-            return [x + shift for x, shift in zip(centre, shifts)]
+        values = self.values(centre)
+        # Only F(x) needs all the digits, unless the Jacobian is badly conditioned.
+        for bits in sorted({min(_JACOBIAN_BITS, flint.ctx.prec), flint.ctx.prec}):
+            with precision(bits):
+                jacobian, inverse = self._linearised([x + offset for x in centre])
+                offsets, column = (type(inverse)(self._size, 1, entries) for entries in ([offset] * self._size, values))
+                shifts = ((self._identity - inverse * jacobian) * offsets - inverse * column).entries()
+            # Every comparison with a NaN ball is False, so a NaN proves nothing.
+            if all(abs(shift.real) < radius and abs(shift.imag) < radius for shift in shifts):
+                return [x + shift for x, shift in zip(centre, shifts)]
         return None
