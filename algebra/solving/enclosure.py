@@ -13,8 +13,10 @@ from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude, precision
 from algebra.runtime.worker import interruptibly
 from algebra.solving.disjointness import meeting_boxes
+from algebra.solving.estimates import SMALLEST_DEGREE, Estimates
 from algebra.solving.krawczyk import Krawczyk
 from algebra.solving.quantities import Quantities
+from algebra.solving.remainders import MOST_BITS
 from algebra.solving.representation import Representation
 from algebra.solving.roots import BallPolynomial, Root, Roots
 from algebra.system import System
@@ -73,6 +75,10 @@ class Encloser:
         self._numerators = [BallPolynomial(numerator) for numerator in representation.numerators]
         self._weights = representation.weights and BallPolynomial(representation.weights)
         self._lost_bits = 0
+        self._may_estimate = self._krawczyk is not None and self._weights is None
+        self._estimates = None
+        if self._may_estimate and representation.field.is_real and representation.degree >= SMALLEST_DEGREE:
+            self._estimates = Estimates(representation, self._roots.bits + min(self._bits, MOST_BITS))
         self.quantities = Quantities(system, representation, job)
         self.all = [Enclosure(root, self._bits + _GUARD_BITS) for root in self._roots.all]
 
@@ -129,7 +135,11 @@ class Encloser:
 
         Krawczyk's test needs no enclosure to start from, so its first attempt gets a mere estimate.
         """
-        rough = enclosure.rounds == 1 and self._krawczyk is not None and self._weights is None
+        rough = enclosure.rounds == 1 and self._may_estimate
+        if rough and self._estimates and (estimate := self._estimates.point(enclosure.root, enclosure.accuracy)):
+            self._job.checkpoint()
+            enclosure.accuracy += max(_scale(estimate), 0)
+            return estimate
         while True:
             self._job.checkpoint()
             bits = max(self._roots.bits, _rounded_up(enclosure.accuracy + self._lost_bits))

@@ -5,6 +5,7 @@ each, and if f is real, a disc centred on the real axis holds a real root.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import flint
 
@@ -12,7 +13,7 @@ from algebra.errors import NeedsPrecision
 from algebra.fields.univariate import FieldPolynomial
 from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
-from algebra.runtime.precision import Ball, precision
+from algebra.runtime.precision import Ball, magnitude, precision
 from algebra.solving.approximation import approximate_roots
 from algebra.solving.disjointness import meeting_boxes
 
@@ -23,12 +24,23 @@ _CLEARLY_NOT_REAL = 2.0**-30
 class Root:
     """`region` holds this root and no other; `ball` is the best enclosure so far, an arb if it is real.
 
-    The conjugate of a `mirrored` root is a root too, and is not listed.
+    The conjugate of a `mirrored` root is a root too, and is not listed. `estimate` should be good to
+    `estimate_bits` bits, and the derivative there is about 2^slope_bits.
     """
 
     region: flint.acb
     ball: Ball
     mirrored: bool
+    estimate: Ball
+    estimate_bits: int
+    slope_bits: float
+
+
+class _Disc(NamedTuple):
+    centre: Ball
+    radius: flint.arb
+    step: Ball
+    slope: Ball
 
 
 class BallPolynomial:
@@ -76,38 +88,43 @@ class Roots:
     def _isolate(self, guesses: list[flint.acb], steps: int) -> list[Root]:
         if self._real and steps == 1:
             guesses = [guess for guess in guesses if not guess.imag < -abs(guess) * _CLEARLY_NOT_REAL]
-        roots = [root for root in in_forks(lambda guess: self._disc(guess, steps), guesses, self._job) if root]
+        roots = [root for root in in_forks(lambda guess: self._root(guess, steps), guesses, self._job) if root]
         regions = [root.region for root in roots] + [root.region.conjugate() for root in roots if root.mirrored]
         if len(regions) != self._degree or meeting_boxes([[region] for region in regions]):
             raise NeedsPrecision
         return roots
 
-    def _disc(self, guess: flint.acb, steps: int) -> Root | None:
+    def _root(self, guess: flint.acb, steps: int) -> Root | None:
         """None for the mirror image of a listed root."""
-        centre, radius = self._newton(guess, steps)
+        centre, radius, step, slope = self._newton(guess, steps)
         if self._real and abs(centre.imag) <= radius:
-            centre, radius = self._newton(centre.real, 1)
+            centre, radius, step, slope = self._newton(centre.real, 1)
         elif self._real and centre.imag < 0:
             return None
-        mirrored = self._real and isinstance(centre, flint.acb)
+        mirrored, ball = self._real and isinstance(centre, flint.acb), box(centre, radius)
+        better = centre - step
+        bits = max(min(2 * ball.rel_accuracy_bits(), better.rel_accuracy_bits(), self.bits), 8)
+        with precision(bits + 32):
+            estimate = (+better).mid()
         # The margin lets later, smaller discs be seen to lie inside.
-        return Root(box(flint.acb(centre), 4 * radius), box(centre, radius), mirrored)
+        return Root(box(flint.acb(centre), 4 * radius), ball, mirrored, estimate, bits, magnitude(slope.abs_upper()))
 
-    def _newton(self, x: Ball, steps: int) -> tuple[Ball, flint.arb]:
+    def _newton(self, x: Ball, steps: int) -> _Disc:
         """A disc with a root in it, after at most `steps` evaluations."""
         while True:
             self._job.checkpoint()
-            step = self._polynomial(x) / self.derivative(x)
+            slope = self.derivative(x)
+            step = self._polynomial(x) / slope
             if not step.is_finite():
                 raise NeedsPrecision
             steps -= 1
             if steps == 0 or step.contains(0):
-                return x, (step.abs_upper() * self._degree).upper()
+                return _Disc(x, (step.abs_upper() * self._degree).upper(), step, slope)
             x = (x - step).mid()
 
     def estimate(self, root: Root, bits: int) -> Ball:
         """A point that should be good to `bits` bits and has no more, since short points evaluate quickly."""
-        x, known = root.ball.mid(), max(root.ball.rel_accuracy_bits(), 8)
+        x, known = root.estimate, root.estimate_bits
         while known < bits:
             self._job.checkpoint()
             step = self._polynomial(x) / self.derivative(x)
@@ -120,7 +137,7 @@ class Roots:
         """The root, as accurately as the current precision allows."""
         if root.ball.is_exact():
             return root.ball
-        centre, radius = self._newton(root.ball.mid(), flint.ctx.prec.bit_length() + 4)
+        centre, radius, *_ = self._newton(root.ball.mid(), flint.ctx.prec.bit_length() + 4)
         if radius < root.ball.rad() and root.region.contains(box(flint.acb(centre), radius)):
             root.ball = box(centre, radius)
         return root.ball
