@@ -2,6 +2,7 @@
 
 import collections
 import random
+import shutil
 import subprocess
 from collections.abc import Callable
 
@@ -59,11 +60,33 @@ KINDS: dict[str, Callable[[random.Random, list[str]], list[str]]] = {
 }
 
 
+def _singular_agrees(system: algebra.System) -> bool:
+    """Whether Singular is installed and has our degree, and our numbers of distinct and of real solutions."""
+    if not shutil.which("Singular"):
+        return False
+    names, _, polynomials = algebra.export(system, "msolve").split("\n", 2)
+    # Hermite's form has the number of distinct solutions as its rank, and that of real ones as its signature.
+    script = f"""LIB "rootsmr.lib"; ring r = 0, ({names}), dp; option(redSB);
+        ideal i = std(ideal({polynomials})); vdim(i); if (vdim(i) <= 0) {{ quit; }}
+        matrix h = matbil(1, qbase(i), i); rank(h); symsignature(h); quit;"""
+    try:
+        theirs = subprocess.run(["Singular", "-q"], input=script, capture_output=True, text=True, timeout=60).stdout
+        ours = algebra.solve(system, real_only=True)
+    except subprocess.TimeoutExpired:
+        return False
+    except algebra.InfinitelyManySolutions:
+        return theirs.split() == ["-1"]
+    return (
+        theirs.split()
+        == [str(count) for count in (ours.degree, ours.n_complex, ours.n_real)][: 3 if ours.degree else 1]
+    )
+
+
 @click.command()
 @click.option("--count", default=2000, show_default=True)
 @click.pass_obj
 def differential(generator: random.Random, count: int) -> None:
-    """Compare answers, not times, on random small systems."""
+    """Compare answers, not times, on random small systems. Singular, if installed, settles a disagreement."""
     tally: collections.Counter[str] = collections.Counter()
     for number in range(count):
         kind = list(KINDS)[number % len(KINDS)]
@@ -75,9 +98,11 @@ def differential(generator: random.Random, count: int) -> None:
             outcome = "differ" if fault else "agree"
         except (subprocess.SubprocessError, ValueError) as error:
             fault, outcome = type(error).__name__, "msolve gave no answer"
+        if fault and _singular_agrees(system):
+            outcome += ", but Singular agrees with us"
         tally[outcome] += 1
         if fault:
             click.echo(f"{kind} {system.expressions()} in {names}: {fault}")
-    click.echo(", ".join(f"{outcome}: {total}" for outcome, total in tally.items()))
+    click.echo("; ".join(f"{outcome}: {total}" for outcome, total in tally.items()))
     if tally["differ"]:
         raise SystemExit(1)

@@ -214,7 +214,15 @@ def test_larger_systems(equations, expected):
     assert counts(algebra.solve(equations, real_only=True)) == expected
 
 
-def test_a_system_on_which_msolve_loses_solutions():
-    # msolve 0.10.1 finds 11 distinct and 3 real ones. These counts are Singular's.
-    equations = ["x*y + 8*x*z^2 + 3*z", "7*x^4 - 3*x + 7*y", "3*x^2*y*z - 7*x*z"]
-    assert counts(algebra.solve(equations)) == [0, 16, 14, 4]
+@pytest.mark.parametrize(
+    ("equations", "expected"),
+    # msolve 0.10.1 finds fewer distinct and fewer real solutions. These counts are Singular's.
+    [
+        (["x*y + 8*x*z^2 + 3*z", "7*x^4 - 3*x + 7*y", "3*x^2*y*z - 7*x*z"], [0, 16, 14, 4]),
+        (["-6*x*y^2 + 7*y^3", "6*x^3 - 4*x^2 - 2*x*y"], [0, 9, 3, 3]),
+        (["-8*x^2 - 9*x*y^3 + 2*x", "-5*x*y - 5*y^4 - 4*y^3"], [0, 8, 6, 4]),
+        (["-7*x^2*y + 8*x*y - y^3 - 3*y^2", "-x^3 - 3*x^2 - 7*x*y^2 + 8*x*y"], [0, 9, 6, 4]),
+    ],
+)
+def test_systems_on_which_msolve_loses_solutions(equations, expected):
+    assert counts(algebra.solve(equations)) == expected

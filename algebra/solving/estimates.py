@@ -1,6 +1,5 @@
 """A first estimate of the solution at a root, for Krawczyk's test to prove or reject."""
 
-
 from algebra.runtime.precision import Ball, magnitude, precision
 from algebra.solving.remainders import MOST_BITS, Remainders
 from algebra.solving.representation import Representation
