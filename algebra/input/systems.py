@@ -1,6 +1,7 @@
 """Builds a System from equations as people give them."""
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -17,6 +18,8 @@ from algebra.input.expressions import SYMBOL_KINDS, equation_of, name_of
 from algebra.input.syntax import NAME, Equation, Name, walk
 from algebra.runtime.job import Job
 from algebra.system import Ratio, System, ring
+
+_SHORT_TEXT = 200
 
 
 def as_list(items: Any, place: str) -> list[Any]:
@@ -76,11 +79,19 @@ def exact(value: Any, place: str = "value", symbols: bool = False) -> sympy.Expr
         return value.xreplace({number: exact(number, place) for number in value.atoms(sympy.Float)})
     if isinstance(value, str) and "=" in value:
         raise InputError(place, f"expected a number, found an equation: {value[:40]!r}")
+    return (_remembered_constant if isinstance(value, str) and len(value) < _SHORT_TEXT else _constant)(value, place)
+
+
+def _constant(value: Any, place: str) -> sympy.Expr:
     equation = equation_of(value, place)
     if isinstance(equation.tree, flint.fmpq):
         return sympy_rational(equation.tree)
     expander = Expander({}, [equation.tree], Job(0))
     return expander.expression(expander.expand(equation))
+
+
+# A geometry is read again whenever one of its dimensions or inputs changes.
+_remembered_constant = functools.lru_cache(maxsize=256)(_constant)
 
 
 def _is_plain_surd(value: sympy.Expr) -> bool:

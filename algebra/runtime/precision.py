@@ -1,8 +1,6 @@
 """Ball arithmetic at a chosen precision, which python-flint keeps in one process-wide setting."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import flint
@@ -17,13 +15,21 @@ Ball: TypeAlias = flint.arb | flint.acb
 _LOCK = threading.RLock()
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Hold the precision at `bits`; other threads wait their turn."""
-    if bits > limits.PRECISION_BITS:
-        raise LimitReached(f"the answer needs more than {limits.PRECISION_BITS} bits of working precision")
-    with _LOCK, flint.ctx.workprec(bits):
-        yield
+class precision:
+    """A context that holds the precision at `bits`; other threads wait their turn."""
+
+    def __init__(self, bits: int) -> None:
+        if bits > limits.PRECISION_BITS:
+            raise LimitReached(f"the answer needs more than {limits.PRECISION_BITS} bits of working precision")
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        _LOCK.acquire()
+        self._before, flint.ctx.prec = flint.ctx.prec, self._bits
+
+    def __exit__(self, *_: object) -> None:
+        flint.ctx.prec = self._before
+        _LOCK.release()
 
 
 def magnitude(exact: flint.arb) -> float:

@@ -22,8 +22,8 @@ class Evaluator:
             for column, polynomial in enumerate(polynomials)
             for monomial, coefficient in polynomial.terms()
         ]
-        self._monomials = MonomialValues((term[0][:unknowns] for term in terms), unknowns)
-        self._factors = MonomialValues((term[0][unknowns:] for term in terms), len(constants))
+        self._monomials = MonomialValues.of((term[0][:unknowns] for term in terms), unknowns)
+        self._factors = MonomialValues.of((term[0][unknowns:] for term in terms), len(constants))
         self._terms = [
             (
                 self._monomials.index[monomial[:unknowns]],

@@ -1,5 +1,6 @@
 """The values of a set of monomials at a point, with few multiplications, in any ring."""
 
+import functools
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -8,6 +9,8 @@ from algebra.bases.f4 import Monomial
 from algebra.bases.staircase import shifted
 
 Value = TypeVar("Value")
+
+_MOST_REMEMBERED = 2000
 
 
 class MonomialValues:
@@ -19,6 +22,12 @@ class MonomialValues:
         self.products: list[tuple[int, int]] = []
         for monomial in sorted(set(monomials), key=sum):
             self._place(monomial)
+
+    @staticmethod
+    def of(monomials: Iterable[Monomial], variables: int) -> "MonomialValues":
+        """Shared among the systems of one shape, if it is small."""
+        wanted = frozenset(monomials)
+        return (_remembered if len(wanted) < _MOST_REMEMBERED else MonomialValues)(wanted, variables)
 
     def _place(self, monomial: Monomial) -> int:
         if monomial not in self.index:
@@ -36,3 +45,6 @@ class MonomialValues:
         for i, j in self.products:
             values.append(multiply(values[i], values[j]))
         return values
+
+
+_remembered = functools.lru_cache(maxsize=64)(MonomialValues)

@@ -16,6 +16,8 @@ from algebra.solving.enclosure import Encloser, Enclosure
 from algebra.solving.verification import Verifier
 from algebra.system import System
 
+_ZERO = flint.arb()
+
 
 class Reading(NamedTuple):
     """`solutions` may leave out the non-real ones, but the counts do not."""
@@ -35,10 +37,13 @@ class _Kind(NamedTuple):
 
 def centred(value: Ball) -> flint.acb:
     """A part that may be zero gets the midpoint zero, so that noise is never printed as digits."""
-    real, imaginary = (
-        flint.arb(0, part.abs_upper()) if part.contains(0) else part for part in (value.real, value.imag)
-    )
-    return flint.acb(real, imaginary)
+    if isinstance(value, flint.arb):
+        return flint.acb(_centred_part(value))
+    return flint.acb(_centred_part(value.real), _centred_part(value.imag))
+
+
+def _centred_part(part: flint.arb) -> flint.arb:
+    return flint.arb(0, part.abs_upper()) if part.contains(_ZERO) else part
 
 
 def _angle(cosine: flint.acb, sine: flint.acb) -> flint.acb:
@@ -88,11 +93,11 @@ class Reader:
     def _solutions(self, kind: _Kind, residual: mpmath.mpf) -> list[Solution]:
         (enclosure, sides, real), outputs = kind, self._quantities.outputs
         with precision(enclosure.accuracy + 64):
-            values = [centred(value) for value in enclosure.values]
+            values = {name: centred(enclosure.values[q]) for name, q in outputs.items()}
             solutions = []
             for side in sides:
-                balls = {name: values[q] if side > 0 else values[q].conjugate() for name, q in outputs.items()}
-                if real:
+                balls = {name: value if side > 0 else value.conjugate() for name, value in values.items()}
+                if real and not isinstance(enclosure.values[0], flint.arb):
                     balls = {name: flint.acb(value.real) for name, value in balls.items()}
                 for name in self._system.shown:
                     if name not in outputs:

@@ -35,7 +35,7 @@ class LaneRepresentation:
     def evaluate(self, table: Table) -> list[np.ndarray]:
         """Each polynomial of the table, as a function on the solutions."""
         block = self.ring.block
-        monomials = MonomialValues((m for support in table.supports for m in support), table.variables)
+        monomials = MonomialValues.of((m for support in table.supports for m in support), table.variables)
         values = np.array(monomials.at(self.point, self.ring.one, self.ring.multiply))
         coefficients = table.coefficients.in_lanes(block)[:, None]
         results, start = [], 0
@@ -117,7 +117,7 @@ class Representation:
             [(*monomial, degree - sum(monomial)) for monomial in support]
             for support, degree in zip(equations.supports, equations.degrees)
         ]
-        monomials = MonomialValues((m for support in supports for m in support), equations.variables + 1)
+        monomials = MonomialValues.of((m for support in supports for m in support), equations.variables + 1)
         one = FieldPolynomial.from_integers([1] + [0] * (field.degree - 1), field)
         values = monomials.at([*self.numerators, self.polynomial.derivative()], one)
         norm, cofactor = self.polynomial.norm_and_cofactor()

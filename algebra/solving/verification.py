@@ -3,6 +3,7 @@
 It shares no arithmetic with the certificates: neither balls nor the coefficient field.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -22,6 +23,12 @@ Number: TypeAlias = mpmath.mpf | mpmath.mpc
 _LOG_OF_ZERO = -1e15
 
 
+@functools.lru_cache(maxsize=256)
+def _value(constant: sympy.Expr, bits: int) -> Number:
+    with precision(bits):  # sympy sets mpmath's process-wide precision, so it takes the same turn
+        return plain(constant)._to_mpmath(bits, allow_ints=False)
+
+
 class Verifier:
     """A residual is the largest of |equation| / |its largest term|, so it does not depend on scale."""
 
@@ -29,10 +36,9 @@ class Verifier:
         self, equations: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr], bits: int
     ) -> None:
         self._bits = bits
-        with precision(bits):  # sympy sets mpmath's process-wide precision, so it takes the same turn
-            self._constants = [plain(constant)._to_mpmath(bits, allow_ints=False) for constant in constants]
+        self._constants = [_value(constant, bits) for constant in constants]
         supports = [[tuple(map(int, monomial)) for monomial in f.monoms()] for f in equations]
-        self._monomials = MonomialValues((m for support in supports for m in support), unknowns + len(constants))
+        self._monomials = MonomialValues.of((m for support in supports for m in support), unknowns + len(constants))
         self._exponents = np.array(list(self._monomials.index), dtype=np.float64)
         self._equations = []
         for equation, support in zip(equations, supports):
