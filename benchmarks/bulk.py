@@ -1,5 +1,6 @@
 """`forward_many`: its rate beside msolve's, and its agreement with the exact route."""
 
+import math
 import random
 import statistics
 import time
@@ -107,7 +108,7 @@ def agreement(generator: random.Random, rows: int) -> None:
                 chosen.append((name, mechanism, 1 / timed(partial(mechanism.forward, row[0], workers=1))[0]))
     for name, mechanism, speed in chosen:
         # Each example gets about the same time.
-        share, start = max(10, round(rows * speed / sum(entry[2] for entry in chosen))), time.perf_counter()
+        share, start = max(10, math.ceil(rows * speed / sum(entry[2] for entry in chosen))), time.perf_counter()
         near = _near_singular(mechanism, -(-share // 6), generator)
         inputs = np.vstack([near, _rows_near(mechanism, share - len(near), generator)])
         result = mechanism.forward_many(inputs)
