@@ -17,6 +17,8 @@ import algebra
 from algebra.system import Ratio
 from benchmarks import msolve
 
+LACKS = "msolve lacks"
+
 
 class Row(NamedTuple):
     name: str
@@ -55,7 +57,7 @@ def disagreement(system: algebra.System, text: str, timeout: float = 600, ours: 
     points = np.array([[point[name] for name in outputs] for point in real])
     for solution in ours.real:
         if not np.isclose(points, [float(solution[name]) for name in outputs], rtol=1e-7, atol=1e-7).all(axis=1).any():
-            return f"msolve lacks {solution}"
+            return f"{LACKS} {solution}"
     return ""
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import click
 
 import algebra
-from benchmarks.comparison import disagreement
+from benchmarks.comparison import LACKS, disagreement
 
 
 def _polynomial(generator: random.Random, names: list[str], degree: int, terms: int) -> str:
@@ -98,7 +98,8 @@ def differential(generator: random.Random, count: int) -> None:
             outcome = "differ" if fault else "agree"
         except (subprocess.SubprocessError, ValueError) as error:
             fault, outcome = type(error).__name__, "msolve gave no answer"
-        if fault and _singular_agrees(system):
+        # Singular gives counts only, so it cannot settle a difference in the solutions' values.
+        if fault and not fault.startswith(LACKS) and _singular_agrees(system):
             outcome += ", but Singular agrees with us"
         tally[outcome] += 1
         if fault:
