@@ -13,7 +13,18 @@ import numpy as np
 
 from algebra.bases.elimination import modular_inverse
 from algebra.bases.matrix import COLUMNS, LENGTH, START, Matrix
-from algebra.modular.lanes import WIDTH, Lanes, Modulus, empty_lanes, load, multiply_add, reduced, spread, store
+from algebra.modular.lanes import (
+    WIDTH,
+    Lanes,
+    Modulus,
+    common_modulus,
+    empty_lanes,
+    load,
+    multiply_add,
+    reduced,
+    spread,
+    store,
+)
 from algebra.runtime.compiling import kernel, subroutine
 
 SMALLEST_PRIME = 1 << 30
@@ -59,7 +70,7 @@ def _independent(
 
     `functionals` comes in random on the columns with no pivot.
     """
-    modulus = spread(-np.float64(prime)), spread(1.0 / prime)
+    modulus = common_modulus(np.float64(prime))
     for column in range(len(pivots) - 1, -1, -1):
         if pivots[column] >= 0:
             tail = _apply(functionals, coefficients, columns, rows, pivots[column], 1, modulus)

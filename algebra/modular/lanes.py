@@ -147,6 +147,12 @@ def modulus_of(primes: Any) -> Modulus:
 
 
 @subroutine
+def common_modulus(prime: float) -> Modulus:
+    """The same prime in every lane."""
+    return spread(-prime), spread(1.0 / prime)
+
+
+@subroutine
 def nearest_integer(value: Lanes) -> Lanes:
     return (value + spread(_ROUNDER)) - spread(_ROUNDER)
 
@@ -172,14 +178,14 @@ def inverse(value: Lanes, modulus: Modulus) -> Lanes:
 
 
 @subroutine
-def dot(a: Any, i: int, b: Any, j: int, step: int, count: int, modulus: Modulus) -> Lanes:
-    """The sum of a[i + k] * b[j + step * k] over k < count, reduced."""
+def dot(a: Any, i: int, b: Any, j: int, count: int, modulus: Modulus) -> Lanes:
+    """The sum of a[i + k] * b[j - k] over k < count, reduced."""
     total = spread(0.0)
     while count > 0:
         for _ in range(min(count, DELAY)):
             total = multiply_add(load(a, i), load(b, j), total)
             i += 1
-            j += step
+            j -= 1
         total = reduced(total, modulus)
         count -= DELAY
     return total

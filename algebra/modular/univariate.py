@@ -29,7 +29,7 @@ def _convolve(a: Any, b: Any, product: Any, primes: Any) -> None:
     modulus = modulus_of(primes)
     for k in range(len(product)):
         first = max(0, k - len(b) + 1)
-        store(product, k, dot(a, first, b, k - first, -1, min(k + 1, len(a)) - first, modulus))
+        store(product, k, dot(a, first, b, k - first, min(k + 1, len(a)) - first, modulus))
 
 
 @kernel
@@ -38,7 +38,7 @@ def _divide(a: Any, monic: Any, terms: int, primes: Any) -> None:
     modulus = modulus_of(primes)
     for k in range(len(a)):
         first = max(0, k - len(monic) + 1)
-        known = dot(a, first, monic, k - first, -1, min(k, terms) - first, modulus)
+        known = dot(a, first, monic, k - first, min(k, terms) - first, modulus)
         store(a, k, reduced(load(a, k) - known, modulus))
 
 
@@ -69,7 +69,7 @@ def _berlekamp_massey(
         for which in range(len(sequences)):
             if n < degree:
                 break
-            discrepancy = dot(current, 0, sequences[which], n, -1, degree + 1, modulus)
+            discrepancy = dot(current, 0, sequences[which], n, degree + 1, modulus)
             zeros = zero_lanes(discrepancy) | dropped
             if zeros == ALL_LANES:
                 continue
@@ -179,5 +179,5 @@ def _newton_identities(power_sums: Any, coefficients: Any, primes: Any) -> None:
     """c_k = -(c_0 s_k + ... + c_(k-1) s_1) / k, where `coefficients` comes in as 1, -1/1, -1/2, ..."""
     modulus = modulus_of(primes)
     for k in range(1, len(coefficients)):
-        total = dot(coefficients, 0, power_sums, k - 1, -1, k, modulus)
+        total = dot(coefficients, 0, power_sums, k - 1, k, modulus)
         store(coefficients, k, reduced(total * load(coefficients, k), modulus))

@@ -77,8 +77,9 @@ class Encloser:
         self._lost_bits = 0
         self._may_estimate = self._krawczyk is not None and self._weights is None
         self._estimates = None
-        if self._may_estimate and representation.field.is_real and representation.degree >= SMALLEST_DEGREE:
-            self._estimates = Estimates(representation, self._roots.bits + min(self._bits, MOST_BITS))
+        worth_lanes = representation.degree >= SMALLEST_DEGREE and self._bits < MOST_BITS
+        if self._may_estimate and representation.field.is_real and worth_lanes:
+            self._estimates = Estimates(representation, self._roots.bits + self._bits)
         self.quantities = Quantities(system, representation, job)
         self.all = [Enclosure(root, self._bits + _GUARD_BITS) for root in self._roots.all]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from algebra.modular.lanes import DELAY, WIDTH, empty_lanes, load, multiply_add, reduced, spread, store
+from algebra.modular.lanes import DELAY, WIDTH, common_modulus, empty_lanes, load, multiply_add, reduced, spread, store
 from algebra.modular.primes import Block
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
@@ -41,7 +41,7 @@ def _krylov(
     first_panel = len(state) - len(ends)
     one, two = np.uint64(1), np.uint64(2)
     for lane in range(len(functionals)):
-        modulus = spread(-primes[lane]), spread(1.0 / primes[lane])
+        modulus = common_modulus(primes[lane])
         functional, matrix = functionals[lane], entries[lane]
         for step in range(values.shape[1]):
             for j in range(size):

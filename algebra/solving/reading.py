@@ -97,7 +97,7 @@ class Reader:
             solutions = []
             for side in sides:
                 balls = {name: value if side > 0 else value.conjugate() for name, value in values.items()}
-                if real and not isinstance(enclosure.values[0], flint.arb):
+                if real:
                     balls = {name: flint.acb(value.real) for name, value in balls.items()}
                 for name in self._system.shown:
                     if name not in outputs:

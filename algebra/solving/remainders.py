@@ -24,8 +24,9 @@ _GUARD_DIGITS = 2
 
 
 @subroutine
-def _product_digit(total: Any, short: Any, long: Any, place: int) -> Any:
-    """`total` plus that digit of the product, before any carry."""
+def _product_digit(short: Any, long: Any, place: int) -> Any:
+    """That digit of the product, before any carry."""
+    total = spread(0.0)
     for k in range(max(place - len(long) + 1, 0), min(place + 1, len(short))):
         total = multiply_add(spread(short[k]), load(long, place - k), total)
     return total
@@ -41,8 +42,8 @@ def _divide(
         carry = spread(0.0)
         for digit in range(len(current)):
             place = places[k] + digit
-            total = _product_digit(spread(0.0), s, last, place - s_place - places[k + 1])
-            total = total + _product_digit(spread(0.0), q, before, place - q_place - places[k + 2])
+            total = _product_digit(s, last, place - s_place - places[k + 1])
+            total = total + _product_digit(q, before, place - q_place - places[k + 2])
             if 0 <= place - coefficient_places[k] < len(a):
                 total = total + load(a, place - coefficient_places[k])
             total = total + carry
