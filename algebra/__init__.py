@@ -1,10 +1,87 @@
 """Exact algebraic elimination: every solution of a polynomial system, with proofs."""
 
-import lazy_loader
-
 from algebra.runtime import pickling
+lazy from algebra.bases.interface import groebner
+lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, TimeLimitReached
+lazy from algebra.families.continuation import along, follow_branch
+lazy from algebra.families.family import Family
+lazy from algebra.fields.constants import approximately, cos, sin, text_of
+lazy from algebra.fields.number_field import is_zero
+lazy from algebra.input.files import parse_system, read_system, read_text
+lazy from algebra.input.modelling import Model, Scope, model
+lazy from algebra.input.systems import exact, with_nonzero
+lazy from algebra.resultants.derivation import Derivation, derive
+lazy from algebra.resultants.interface import (
+    dixon_matrix,
+    dixon_resultant,
+    eliminate,
+    resultant,
+    sylvester_matrix,
+    symbolic,
+)
+lazy from algebra.results.auditing import discrepancies
+lazy from algebra.results.exporting import export
+lazy from algebra.results.solution import Solution
+lazy from algebra.results.solutions import Solutions, from_stored, load_result
+lazy from algebra.results.storage import atomically, stored_file
+lazy from algebra.runtime.compiling import kernel
+lazy from algebra.runtime.job import Job
+lazy from algebra.runtime.worker import in_processes
+lazy from algebra.solving.interface import dimension, solve
+lazy from algebra.solving.planning import forget_traces
+lazy from algebra.solving.solver import affine_system, random_sections, solve_system, system_dimension
+lazy from algebra.system import System
 
-# Lazily, so that a worker process loads only the modules that its call needs.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Derivation",
+    "Family",
+    "InfinitelyManySolutions",
+    "InputError",
+    "InputTooLarge",
+    "Job",
+    "LimitReached",
+    "Model",
+    "Scope",
+    "Solution",
+    "Solutions",
+    "System",
+    "TimeLimitReached",
+    "affine_system",
+    "along",
+    "approximately",
+    "atomically",
+    "cos",
+    "derive",
+    "dimension",
+    "discrepancies",
+    "dixon_matrix",
+    "dixon_resultant",
+    "eliminate",
+    "exact",
+    "export",
+    "follow_branch",
+    "forget_traces",
+    "from_stored",
+    "groebner",
+    "in_processes",
+    "is_zero",
+    "kernel",
+    "load_result",
+    "model",
+    "parse_system",
+    "random_sections",
+    "read_system",
+    "read_text",
+    "resultant",
+    "sin",
+    "solve",
+    "solve_system",
+    "stored_file",
+    "sylvester_matrix",
+    "symbolic",
+    "system_dimension",
+    "text_of",
+    "with_nonzero",
+]
 
 pickling.register()

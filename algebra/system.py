@@ -5,7 +5,7 @@ import functools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import flint
 import sympy
@@ -13,7 +13,7 @@ import sympy
 from algebra.fields.constants import plain, rational, sympy_rational
 from algebra.fields.number_field import NumberField, field_of
 
-Polynomial: TypeAlias = flint.fmpq_mpoly
+type Polynomial = flint.fmpq_mpoly
 
 
 def ring(variables: int) -> flint.fmpq_mpoly_ctx:
@@ -71,7 +71,7 @@ class System:
         for ratio in self.outputs.values():
             yield from ratio
 
-    def transformed(self, function: Callable[[Polynomial], Polynomial], **changes: Any) -> "System":
+    def transformed(self, function: Callable[[Polynomial], Polynomial], **changes: Any) -> System:
         """The system with `function` applied to each of its polynomials."""
         return dataclasses.replace(
             self,
@@ -82,11 +82,11 @@ class System:
             **changes,
         )
 
-    def mapped(self, images: Sequence[Polynomial], **changes: Any) -> "System":
+    def mapped(self, images: Sequence[Polynomial], **changes: Any) -> System:
         """The system with each variable replaced by its image."""
         return self.transformed(lambda p: p.compose(*images, ctx=images[0].context()), **changes)
 
-    def with_equations(self, *equations: Polynomial) -> "System":
+    def with_equations(self, *equations: Polynomial) -> System:
         return dataclasses.replace(self, equations=(*self.equations, *equations), square=())
 
     def ratios(self) -> dict[str, Ratio]:
@@ -108,7 +108,7 @@ class System:
             bottom *= denominator / common
         return Ratio(top, bottom)
 
-    def without_unused_constants(self) -> "System":
+    def without_unused_constants(self) -> System:
         """Constants that cancel or enter squared do not extend the field."""
         if not self.constants:
             return self

@@ -1,6 +1,61 @@
 """Every assembly mode of a parallel mechanism."""
 
-import lazy_loader
-
 # Lazily, so that the command's help needs neither sympy nor numba.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from mechanisms.bulk.count_map import CountMap
+lazy from mechanisms.bulk.results import Bulk
+lazy from mechanisms.bulk.tracking import Track
+lazy from mechanisms.catalogue.planar import FiveBar, RedundantThreeRR, ThreeRPR, ThreeRRR
+lazy from mechanisms.catalogue.platforms import FiveSPSOneCCS, SixPSS, SixRSS, Stewart
+lazy from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
+lazy from mechanisms.catalogue.tripods import Delta, ThreeRPS, TwoRTRAndRSR, UPSTwoRPS
+lazy from mechanisms.files import KINDS, example, from_description, load, load_result, verify
+lazy from mechanisms.inverse import WorkingMode
+lazy from mechanisms.limbs import Joint, Limb
+lazy from mechanisms.mechanism import Mechanism
+lazy from mechanisms.modes import Mode, Modes
+lazy from mechanisms.pose import Pose
+lazy from mechanisms.serial import Serial
+lazy from mechanisms.synthesis.dyads import Burmester, SSDyad
+lazy from mechanisms.truth.datasets import make_dataset, open_dataset
+lazy from mechanisms.truth.scoring import score
+lazy from mechanisms.workspace import Workspace
+
+__all__ = [
+    "KINDS",
+    "AgileEye",
+    "Bulk",
+    "Burmester",
+    "CountMap",
+    "Delta",
+    "FiveBar",
+    "FiveSPSOneCCS",
+    "Joint",
+    "Limb",
+    "Mechanism",
+    "Mode",
+    "Modes",
+    "Pose",
+    "RedundantThreeRR",
+    "SSDyad",
+    "Serial",
+    "SixPSS",
+    "SixRSS",
+    "SphericalThreeRRR",
+    "Stewart",
+    "ThreeRPR",
+    "ThreeRPS",
+    "ThreeRRR",
+    "Track",
+    "TwoRTRAndRSR",
+    "UPSTwoRPS",
+    "WorkingMode",
+    "Workspace",
+    "example",
+    "from_description",
+    "load",
+    "load_result",
+    "make_dataset",
+    "open_dataset",
+    "score",
+    "verify",
+]

@@ -4,7 +4,7 @@ import difflib
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import sympy
 
@@ -12,11 +12,10 @@ import algebra
 from algebra import InputError
 from mechanisms.vectors import Vector, is_null
 
-Built = TypeVar("Built")
 _LARGEST = 1e100
 
 
-def build(maker: Callable[..., Built], table: Any, place: str) -> Built:
+def build[Built](maker: Callable[..., Built], table: Any, place: str) -> Built:
     """Call `maker` with a table's keys, in any letter case, as its arguments."""
     if not isinstance(table, Mapping):
         raise InputError(place, f"expected a table of keys, found {_shown(table)}")
@@ -129,7 +128,7 @@ def directions(value: Any, place: str, count: int) -> list[Vector]:
     return [direction(*entry) for entry in items(value, place, count, noun="directions, one for each leg")]
 
 
-def for_each(read: Callable[[Any, str], Built], value: Any, place: str, count: int) -> list[Built]:
+def for_each[Built](read: Callable[[Any, str], Built], value: Any, place: str, count: int) -> list[Built]:
     """One number for all legs, or one for each."""
     return [read(*entry) for entry in items(value, place, count)] if is_list(value) else [read(value, place)] * count
 

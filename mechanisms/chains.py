@@ -41,10 +41,10 @@ class Freedom:
     is_leg: bool = False
     limits: tuple[float, float] | None = None
 
-    def seen_through(self, transform: Transform) -> "Freedom":
+    def seen_through(self, transform: Transform) -> Freedom:
         return dataclasses.replace(self, at=transform.point(self.at), axis=transform.direction(self.axis))
 
-    def opposed(self) -> "Freedom":
+    def opposed(self) -> Freedom:
         return dataclasses.replace(self, axis=scale(self.axis, -1))
 
     def passes_through(self, point: Vector) -> bool:
@@ -132,7 +132,7 @@ class Chain:
     def seen_from(self, start: int, index: int) -> Freedom:
         return self.freedoms[index].seen_through(self.between(start, index))
 
-    def fixing(self, motions: Mapping[str, Transform]) -> "Chain":
+    def fixing(self, motions: Mapping[str, Transform]) -> Chain:
         """The named freedoms become part of the links."""
         links, freedoms = [self.links[0]], []
         for freedom, link in zip(self.freedoms, self.links[1:]):
@@ -144,7 +144,7 @@ class Chain:
         first, last = (end if end and end.name not in motions else None for end in (self.first, self.last))
         return Chain(tuple(links), tuple(freedoms), first, last)
 
-    def reversed(self) -> "Chain":
+    def reversed(self) -> Chain:
         """From the platform to the base. Joint values keep their signs."""
         links = tuple(link.inverse() for link in reversed(self.links))
         freedoms = tuple(freedom.opposed() for freedom in reversed(self.freedoms))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import least_squares
 
 from algebra import InputError
 from mechanisms.chains import Freedom
@@ -102,8 +103,6 @@ class FloatChain:
 
     def close(self, pose: np.ndarray, known: Values, size: float, slack: float) -> Configuration:
         """Find the joints that are not `known`, to within `slack`. An idle spin gets one of its values."""
-        from scipy.optimize import least_squares
-
         freedoms = self._limb.chain.freedoms
         sought = [freedom for freedom in freedoms if freedom.name not in known]
         ends = np.cumsum([3 if freedom.kind == "S" else 1 for freedom in sought], dtype=int)

@@ -38,14 +38,14 @@ class Constraint:
         entries = (entry for value in self._data() for entry in (value if isinstance(value, tuple) else [value]))
         return set().union(*(entry.free_symbols for entry in entries))
 
-    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> "Constraint":
+    def substituted(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Constraint:
         def put(entry: sympy.Expr) -> sympy.Expr:
             return entry.xreplace(values)
 
         data = (each(put, value) if isinstance(value, tuple) else put(value) for value in self._data())
         return type(self)(*data, reversed=self.reversed)
 
-    def flipped(self) -> "Constraint":
+    def flipped(self) -> Constraint:
         return dataclasses.replace(self, reversed=not self.reversed)
 
 

@@ -118,7 +118,7 @@ def _changed(description: dict[str, Any], changes: Mapping[str, Any]) -> dict[st
             if -1 in (*keys, last):
                 raise IndexError
             table[last] = _with_symbols(value, path) if _is_numeric(last, value) else value
-        except (KeyError, IndexError, TypeError):
+        except KeyError, IndexError, TypeError:
             raise InputError(path, "the description has no such entry; entries count from 1") from None
     return description
 

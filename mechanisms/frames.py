@@ -37,7 +37,7 @@ class Frame:
         return cross(subtract(self.point(b), a), self.direction(v))
 
     @cached_property
-    def inverse(self) -> "Frame":
+    def inverse(self) -> Frame:
         inverse = Frame(transpose(self.rotation), self.pivot, self.anchor)
         inverse.inverse = self
         return inverse

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+lazy from scipy.optimize import least_squares
 
 import algebra
 from algebra import InputError
@@ -267,8 +268,6 @@ class StackedInverse:
 
 
 def polished(errors: Any, start: Sequence[float]) -> np.ndarray:
-    from scipy.optimize import least_squares
-
     return least_squares(errors, start, xtol=1e-15, ftol=1e-15, gtol=1e-15, max_nfev=30).x
 
 

@@ -111,7 +111,7 @@ class Limb(Described):
             raise InputError("orientation", "give either platform_axis or orientation")
         self.orientation = AXES if orientation is None else Pose(rotation=orientation).exact.rotation
 
-    def placed(self, number: int, motion: Motion) -> "PlacedLimb":
+    def placed(self, number: int, motion: Motion) -> PlacedLimb:
         """As limb `number` of a mechanism, which settles the defaults and names the joints."""
         freedoms: list[Freedom] = []
         owners = []

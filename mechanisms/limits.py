@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from mechanisms.configuration import FloatChain
 from mechanisms.inverse import StackedInverse, unit_of, with_reduction
 from mechanisms.limbs import PlacedLimb
 from mechanisms.numeric import Values
-
-if TYPE_CHECKING:
-    from mechanisms.modes import Mode
+lazy from mechanisms.modes import Mode
 
 # A miss below this, relative to the mechanism's size, is rounding.
 CLOSED = 1e-7
@@ -100,7 +98,7 @@ class Limits:
         if any(angle > math.pi for angle in self.cones):
             raise arguments.InputError("cone", 'the angle is in radians; for degrees, write "45*deg"')
 
-    def overridden(self, stroke: Any, cone: Any) -> "Limits":
+    def overridden(self, stroke: Any, cone: Any) -> Limits:
         return Limits(self._limbs, *(old if new is None else new for old, new in zip(self._given, (stroke, cone))))
 
     def limb_excess(self, index: int, poses: np.ndarray, inputs: Values, size: float, slack: float = 0) -> np.ndarray:
@@ -120,6 +118,6 @@ class Limits:
         excesses = [self.limb_excess(i, poses, values, size, 2 * mismatch / size) for i in range(len(self._limbs))]
         return np.max(excesses, axis=0) <= 0
 
-    def allow(self, mode: "Mode") -> bool:
+    def allow(self, mode: Mode) -> bool:
         inputs = np.array([mode.inputs], dtype=float)
         return bool(self.allow_many(mode.matrix[None], inputs, mode.mechanism.size, mode.mismatch or 0)[0])

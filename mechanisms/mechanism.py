@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
@@ -27,12 +27,11 @@ from mechanisms.redundancy import redundant_modes
 from mechanisms.self_motion import explained
 from mechanisms.symmetry import looks_rounded
 from mechanisms.vectors import length
-
-if TYPE_CHECKING:
-    from mechanisms.bulk.count_map import CountMap
-    from mechanisms.bulk.results import Bulk
-    from mechanisms.bulk.tracking import Track
-    from mechanisms.workspace import Workspace
+lazy from mechanisms.bulk.count_map import CountMap, count_map
+lazy from mechanisms.bulk.results import Bulk
+lazy from mechanisms.bulk.solver import solve_many
+lazy from mechanisms.bulk.tracking import Track, track
+lazy from mechanisms.workspace import Workspace, workspace_of
 
 _MOST_LIMBS = 12
 _STEWART_POSES = 40
@@ -129,28 +128,20 @@ class Mechanism(Problem):
             raise InputError("pose", cause)
         return working_modes(self.limbs, target, allowed, self.size)
 
-    def forward_many(self, inputs: Any, **options: Any) -> "Bulk":
+    def forward_many(self, inputs: Any, **options: Any) -> Bulk:
         """The real modes for each row of inputs, certified. Takes `workers`, `progress`, `timeout` and `chunk`."""
-        from mechanisms.bulk.solver import solve_many
-
         return solve_many(self, inputs, **options)
 
-    def track(self, inputs: Any, start: Any, **options: Any) -> "Track":
+    def track(self, inputs: Any, start: Any, **options: Any) -> Track:
         """Follow the mode nearest to `start` while the inputs move in straight lines from row to row."""
-        from mechanisms.bulk.tracking import track
-
         return track(self, inputs, start, **options)
 
-    def count_map(self, ranges: Any, samples: int = 200, inputs: Any = None, **options: Any) -> "CountMap":
+    def count_map(self, ranges: Any, samples: int = 200, inputs: Any = None, **options: Any) -> CountMap:
         """The number of real modes over two inputs, as in {0: (1, 2), 1: (1, 3)}. The others stay at `inputs`."""
-        from mechanisms.bulk.count_map import count_map
-
         return count_map(self, ranges, samples, inputs, **options)
 
-    def workspace(self, *positional: Any, **options: Any) -> "Workspace":
+    def workspace(self, *positional: Any, **options: Any) -> Workspace:
         """The poses that the limits allow; see `mechanisms.Workspace`."""
-        from mechanisms.workspace import workspace_of
-
         return workspace_of(self, *positional, **options)
 
     def equations(self, inputs: Any = None) -> list[sympy.Expr]:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import sympy
@@ -17,9 +17,8 @@ from mechanisms.coordinates import POSITION, ROTATION
 from mechanisms.pose import Placed, as_pose
 from mechanisms.problem import Answer, fields_of
 from mechanisms.velocity import Velocity, singularity_distance, velocity
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
+lazy from mechanisms.plots import mode
 
 _NEARLY_SINGULAR = 1e-3
 
@@ -31,7 +30,7 @@ class Mode(algebra.Solution, Placed):
     `mismatch` is how far a redundant mechanism's other limbs are from closing.
     """
 
-    mechanism: "Mechanism"
+    mechanism: Mechanism
     inputs: tuple[sympy.Expr, ...]
     mismatch: float | None = None
 
@@ -106,8 +105,6 @@ class Mode(algebra.Solution, Placed):
 
     def plot(self, *positional: Any, **options: Any) -> Any:
         """A matplotlib figure of the mechanism in this mode."""
-        from mechanisms.plots import mode
-
         return mode(self, *positional, **options)
 
     def cells(self) -> dict[str, str]:
@@ -143,15 +140,15 @@ class Modes(Answer):
     """The assembly modes for one set of inputs. Counts are counts of poses."""
 
     inputs: tuple[sympy.Expr, ...]
-    find_closure: Callable[[], "Modes"] | None = None
+    find_closure: Callable[[], Modes] | None = None
 
     @cached_property
-    def closure(self) -> "Modes | None":
+    def closure(self) -> Modes | None:
         """For a mechanism with Hooke conditions, the solutions without them. Computed on first use."""
         return self.find_closure() if self.find_closure else None
 
     @classmethod
-    def of(cls, solutions: algebra.Solutions, mechanism: "Mechanism", inputs: tuple[sympy.Expr, ...]) -> Self:
+    def of(cls, solutions: algebra.Solutions, mechanism: Mechanism, inputs: tuple[sympy.Expr, ...]) -> Self:
         modes = tuple(Mode(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in solutions)
         return cls(
             **fields_of(dataclasses.replace(solutions, listed=modes)), mechanism=mechanism, request={}, inputs=inputs

@@ -2,10 +2,11 @@
 
 import math
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
+lazy from scipy.spatial.transform import Rotation
 
 import algebra
 from algebra import InputError
@@ -13,16 +14,7 @@ from mechanisms import arguments
 from mechanisms.frames import StudyFrame
 from mechanisms.vectors import AXES, Matrix, Transform, Z, cross, dot, is_null, subtract, turning
 
-if TYPE_CHECKING:
-    from scipy.spatial.transform import Rotation
-
 _ORTHOGONAL_WITHIN = 0.03
-
-
-def _rotations() -> "type[Rotation]":
-    from scipy.spatial.transform import Rotation  # 0.2 s, which a plain solve need not pay
-
-    return Rotation
 
 
 class Placed:
@@ -43,10 +35,10 @@ class Placed:
         return matrix
 
     @property
-    def scipy_rotation(self) -> "Rotation":
+    def scipy_rotation(self) -> Rotation:
         if np.iscomplexobj(self.rotation):
             raise InputError("mode", "this mode is not real")
-        return _rotations().from_matrix(self.matrix[:3, :3])
+        return Rotation.from_matrix(self.matrix[:3, :3])
 
     @property
     def quaternion(self) -> np.ndarray:
@@ -57,7 +49,7 @@ class Placed:
         """In scipy's convention: lower case turns about fixed axes, so the default is roll, pitch, yaw."""
         return self.scipy_rotation.as_euler(axes, degrees=degrees)
 
-    def distance_to(self, other: "Placed", size: float = 1.0) -> float:
+    def distance_to(self, other: Placed, size: float = 1.0) -> float:
         """About how far apart the two put a point at distance `size` from the platform's origin."""
         difference = self.matrix - other.matrix
         return math.hypot(np.linalg.norm(difference[:3, 3]), size * np.linalg.norm(difference[:3, :3]) / math.sqrt(2))
@@ -115,7 +107,7 @@ class Pose(Placed):
         self.adjustment = float(np.abs(left @ right - typed).max())
         # Few digits keep the exact arithmetic short, and more than the matrix has would mean nothing.
         scale = 10 ** min(16, 3 - math.floor(math.log10(self.adjustment or 1e-16)))
-        quaternion = _rotations().from_matrix(left @ right).as_quat(scalar_first=True)
+        quaternion = Rotation.from_matrix(left @ right).as_quat(scalar_first=True)
         return _from_quaternion([sympy.Integer(round(part * scale)) for part in quaternion])
 
     def __repr__(self) -> str:

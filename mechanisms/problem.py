@@ -11,6 +11,8 @@ import sympy
 import algebra
 from mechanisms import arguments
 from mechanisms.pose import Placed, as_pose
+lazy from mechanisms.deriving import derive
+lazy from mechanisms.plots import gallery, roots
 
 
 def fields_of(value: Any) -> dict[str, Any]:
@@ -67,7 +69,7 @@ def plain_data(value: Any) -> Any:
 class Problem(Described):
     kind: ClassVar[str]
 
-    def solve(self, **options: Any) -> "Answer":
+    def solve(self, **options: Any) -> Answer:
         """Solve the problem as it was described."""
         raise NotImplementedError
 
@@ -75,13 +77,11 @@ class Problem(Described):
         """The same problem with other values for some keys."""
         return arguments.build(type(self), self.given() | keys, "")
 
-    def derive(self, *positional: Any, **options: Any) -> "algebra.Derivation":
+    def derive(self, *positional: Any, **options: Any) -> algebra.Derivation:
         """The polynomial, step by step, with any dimensions or inputs left as symbols."""
-        from mechanisms.deriving import derive
-
         return derive(self, *positional, **options)
 
-    def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> "Answer":
+    def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Answer:
         """The answer, from what `Answer.as_stored` gave."""
         raise NotImplementedError
 
@@ -95,14 +95,10 @@ class Answer(algebra.Solutions[Any]):
 
     def plot(self, *positional: Any, **options: Any) -> Any:
         """A matplotlib figure of all real solutions."""
-        from mechanisms.plots import gallery
-
         return gallery(self, *positional, **options)
 
     def plot_roots(self, *positional: Any, **options: Any) -> Any:
         """A matplotlib figure of one unknown's values in the complex plane."""
-        from mechanisms.plots import roots
-
         return roots(self, *positional, **options)
 
     def as_stored(self) -> dict[str, Any]:

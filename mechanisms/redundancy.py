@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -13,12 +12,10 @@ import algebra
 from mechanisms.limbs import PlacedLimb
 from mechanisms.modes import Modes
 from mechanisms.numeric import mismatches
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 
-def minimal_subsets(mechanism: "Mechanism") -> Iterator[tuple[tuple[int, ...], list[PlacedLimb]]]:
+def minimal_subsets(mechanism: Mechanism) -> Iterator[tuple[tuple[int, ...], list[PlacedLimb]]]:
     """The numbers of some limbs with as many inputs as the mobility, and the other limbs."""
     numbers = range(len(mechanism.limbs))
     freedoms = mechanism.mobility if mechanism.kind == "parallel" else len(mechanism.motion.twists)
@@ -30,7 +27,7 @@ def minimal_subsets(mechanism: "Mechanism") -> Iterator[tuple[tuple[int, ...], l
 
 
 def worst_mismatch(
-    mechanism: "Mechanism", limbs: Sequence[PlacedLimb], poses: np.ndarray, inputs: np.ndarray
+    mechanism: Mechanism, limbs: Sequence[PlacedLimb], poses: np.ndarray, inputs: np.ndarray
 ) -> np.ndarray:
     """For a 4 x 4 pose or a stack of them. `inputs` has an entry, or a row of entries, for each driven joint."""
     values = {joint.name: value for joint, value in zip(mechanism.driven, inputs)}
@@ -38,7 +35,7 @@ def worst_mismatch(
 
 
 def redundant_modes(
-    mechanism: "Mechanism", inputs: Sequence[sympy.Expr], tolerance: float, solve: Callable[[list[PlacedLimb]], Modes]
+    mechanism: Mechanism, inputs: Sequence[sympy.Expr], tolerance: float, solve: Callable[[list[PlacedLimb]], Modes]
 ) -> Modes:
     """Solve each minimal subset of limbs, and keep the one whose modes the other limbs accept best."""
     outcomes, failure = [], None

@@ -1,7 +1,6 @@
 """Explains infinitely many poses."""
 
 import functools
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -9,14 +8,12 @@ import sympy
 import algebra
 from mechanisms.coordinates import POSITION
 from mechanisms.modes import Modes
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 
 def explained(
     infinite: algebra.InfinitelyManySolutions,
-    mechanism: "Mechanism",
+    mechanism: Mechanism,
     system: algebra.System,
     inputs: tuple[sympy.Expr, ...],
     job: algebra.Job,
@@ -41,6 +38,6 @@ def explained(
 
 
 def _regular_modes(
-    infinite: algebra.InfinitelyManySolutions, mechanism: "Mechanism", inputs: tuple[sympy.Expr, ...]
+    infinite: algebra.InfinitelyManySolutions, mechanism: Mechanism, inputs: tuple[sympy.Expr, ...]
 ) -> Modes:
     return Modes.of(infinite.regular, mechanism, inputs)

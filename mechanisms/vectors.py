@@ -103,12 +103,12 @@ class Transform(NamedTuple):
     def direction(self, a: Vector) -> Vector:
         return rotate(self.rotation, a)
 
-    def after(self, inner: "Transform") -> "Transform":
+    def after(self, inner: Transform) -> Transform:
         rotation = self.rotation
         if inner.rotation is not AXES:
             rotation = transpose(tuple(map(self.direction, transpose(inner.rotation))))
         return Transform(rotation, self.point(inner.translation))
 
-    def inverse(self) -> "Transform":
+    def inverse(self) -> Transform:
         back = transpose(self.rotation)
         return Transform(back, subtract(ORIGIN, rotate(back, self.translation)))

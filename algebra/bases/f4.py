@@ -126,7 +126,7 @@ class F4:
         self._steps.append(step.finished())
         return matrix.rows.array[matrix.pivots[columns], POLYNOMIAL]
 
-    def _new_pivots(self, step: "_Recorder", sources: np.ndarray) -> np.ndarray:
+    def _new_pivots(self, step: _Recorder, sources: np.ndarray) -> np.ndarray:
         """Most rows reduce to zero, and a sketch spares the work. It is used more rarely while it spares none."""
         matrix, first_row = step.matrix, step.matrix.rows.size
         if self.prime < SMALLEST_PRIME or matrix.columns.size < _ENTRIES_WORTH_A_SKETCH:
@@ -140,7 +140,7 @@ class F4:
             sources = sources[examined + unsketched :]
         return np.arange(first_row, matrix.rows.size)
 
-    def _reduce(self, step: "_Recorder", sources: np.ndarray, keep_leads: bool) -> np.ndarray:
+    def _reduce(self, step: _Recorder, sources: np.ndarray, keep_leads: bool) -> np.ndarray:
         """Returns the new rows, whose polynomials are stored."""
         matrix, width = step.matrix, len(step.matrix.pivots)
         first_row, first_entry = matrix.rows.size, matrix.columns.size

@@ -57,7 +57,7 @@ class Order:
         self.is_grevlex = self._blocks == [list(range(self.variables))]
 
     @classmethod
-    def grevlex(cls, variables: int) -> "Order":
+    def grevlex(cls, variables: int) -> Order:
         return cls([range(variables)])
 
     def descending(self, packed: np.ndarray) -> np.ndarray:

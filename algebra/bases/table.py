@@ -58,7 +58,7 @@ class Table:
         """F4 modulo a fresh random prime."""
         return self._run(order, job, self._image(job))
 
-    def two_runs(self, job: Job, order: Order | None = None) -> Generator[F4, None, None]:
+    def two_runs(self, job: Job, order: Order | None = None) -> Generator[F4]:
         """A run, and one to confirm it. For a large system the second starts at once, on another core."""
         large = math.prod(sorted(filter(None, self.degrees))[: self.variables]) > _SMALL_BEZOUT_NUMBER
         run, images = partial(self._run, order, job), [self._image(job) for _ in range(2)]

@@ -27,7 +27,7 @@ class Parameters(NamedTuple):
     radii: np.ndarray
     coordinates: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Parameters":
+    def take(self, rows: np.ndarray) -> Parameters:
         return Parameters(*(array[rows] for array in self))
 
 

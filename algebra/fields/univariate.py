@@ -17,7 +17,7 @@ class FieldPolynomial:
         self.field = field
 
     @classmethod
-    def from_integers(cls, integers: Sequence[Any], field: NumberField) -> "FieldPolynomial":
+    def from_integers(cls, integers: Sequence[Any], field: NumberField) -> FieldPolynomial:
         """Coefficients from the highest power down, laid out as in an IntegerVector."""
         return cls([flint.fmpz_poly(list(integers[k :: field.degree][::-1])) for k in range(field.degree)], field)
 
@@ -32,10 +32,10 @@ class FieldPolynomial:
     def bits(self) -> int:
         return max(part.height_bits() for part in self.parts)
 
-    def __add__(self, other: "FieldPolynomial") -> "FieldPolynomial":
+    def __add__(self, other: FieldPolynomial) -> FieldPolynomial:
         return FieldPolynomial([a + b for a, b in zip(self.parts, other.parts)], self.field)
 
-    def __mul__(self, other: "FieldPolynomial") -> "FieldPolynomial":
+    def __mul__(self, other: FieldPolynomial) -> FieldPolynomial:
         degree = self.field.degree
         product = [flint.fmpz_poly()] * (2 * degree - 1)
         for i, a in enumerate(self.parts):
@@ -47,10 +47,10 @@ class FieldPolynomial:
                 product[top - degree + k] = product[top - degree + k] - product[top] * self.field.minimal_polynomial[k]
         return FieldPolynomial(product[:degree], self.field)
 
-    def derivative(self) -> "FieldPolynomial":
+    def derivative(self) -> FieldPolynomial:
         return FieldPolynomial([part.derivative() for part in self.parts], self.field)
 
-    def norm_and_cofactor(self) -> tuple[flint.fmpz_poly, "FieldPolynomial"]:
+    def norm_and_cofactor(self) -> tuple[flint.fmpz_poly, FieldPolynomial]:
         """An integer multiple of self, its norm up to sign, and the quotient (Faddeev and LeVerrier)."""
         degree, minimal = self.field.degree, self.field.minimal_polynomial
         traces = [flint.fmpz(degree)]

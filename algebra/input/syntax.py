@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import flint
 
@@ -26,25 +26,25 @@ class Name:
 
 @dataclass(frozen=True)
 class Sum:
-    terms: tuple["Tree", ...]
+    terms: tuple[Tree, ...]
 
 
 @dataclass(frozen=True)
 class Product:
-    factors: tuple["Tree", ...]
+    factors: tuple[Tree, ...]
 
 
 @dataclass(frozen=True)
 class Power:
-    base: "Tree"
-    exponent: "Tree"
+    base: Tree
+    exponent: Tree
     place: str = field(compare=False)
 
 
 @dataclass(frozen=True)
 class Call:
     function: str
-    argument: "Tree"
+    argument: Tree
     place: str = field(compare=False)
 
 
@@ -55,7 +55,7 @@ class Constant:
     name: str
 
 
-Tree: TypeAlias = flint.fmpq | Name | Constant | Sum | Product | Power | Call
+type Tree = flint.fmpq | Name | Constant | Sum | Product | Power | Call
 MINUS_ONE = flint.fmpq(-1)
 
 

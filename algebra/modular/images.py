@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Generator, Iterator
-from typing import TypeVar
 
 import flint
 import numpy as np
@@ -12,16 +11,14 @@ from algebra.modular.primes import Block, blocks_of, split_primes
 from algebra.runtime.forking import in_forks
 from algebra.runtime.job import Job
 
-Image = TypeVar("Image")
-
 # With fewer multiply-adds a lane than this, much of the time goes to Python, which threads cannot share.
 _THREADED_WORK = 3_000_000
 _BLOCKS_AT_ONCE = 16
 
 
-def images_of(
+def images_of[Image](
     image: Callable[[Block], Image], minimal_polynomial: flint.fmpz_poly, work: int, job: Job
-) -> Generator[Image, None, None]:
+) -> Generator[Image]:
     """`work` is the multiply-adds in a lane. Other cores run ahead of the caller, until it closes the generator."""
     blocks = blocks_of(split_primes(minimal_polynomial, PRIME_BITS, job))
     return job.in_threads(image, blocks) if work > _THREADED_WORK else in_forks(image, blocks, job)
@@ -47,8 +44,8 @@ class Residues:
         """Try at least `count` more primes. Returns how many were lucky."""
         before = len(self.primes)
         images = itertools.islice(self._images, -(-count * self._degree // WIDTH))
-        while some := [_stacked(*image) for image in itertools.islice(images, _BLOCKS_AT_ONCE)]:
-            self._add(np.hstack(self._spare + some))
+        for some in itertools.batched(itertools.starmap(_stacked, images), _BLOCKS_AT_ONCE):
+            self._add(np.hstack([*self._spare, *some]))
         return len(self.primes) - before
 
     def _add(self, lanes: np.ndarray) -> None:

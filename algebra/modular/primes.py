@@ -74,8 +74,7 @@ class Block:
 def blocks_of(primes: Iterable[SplitPrime]) -> Iterator[Block]:
     """A prime's lanes are consecutive, and may run on into the next block."""
     lanes = ((prime, root) for prime, roots in primes for root in roots)
-    while some := list(itertools.islice(lanes, WIDTH)):
-        yield Block(some)
+    return map(Block, itertools.batched(lanes, WIDTH))
 
 
 def random_block(minimal_polynomial: flint.fmpz_poly, job: Job) -> Block:

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Collection, Sequence
-from typing import TypeAlias
 
 import flint
 
@@ -12,7 +11,7 @@ from algebra.resultants.ordering import Choice, cancelled, choices
 from algebra.resultants.points import Point, Undecided, field_with
 from algebra.runtime.job import Job
 
-Residues: TypeAlias = flint.nmod_mpoly
+type Residues = flint.nmod_mpoly
 
 # With these, no FLINT call takes long, and a hopeless system is given up within about a second.
 _STEP_TERMS = 30_000

@@ -5,7 +5,8 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
+lazy import resource
 
 import flint
 
@@ -13,8 +14,6 @@ from algebra import limits
 from algebra.errors import LimitReached, TimeLimitReached
 from algebra.runtime.job import Job
 from algebra.runtime.worker import interruptibly
-
-Outcome = TypeVar("Outcome")
 
 SECONDS = 60
 POSSIBLE_TERMS = 10**10
@@ -44,7 +43,7 @@ def symbolic_job(options: dict[str, Any]) -> Iterator[Job]:
         raise TimeLimitReached(f"{late}. {ADVICE} A longer timeout may also do.") from None
 
 
-def bounded(
+def bounded[Outcome](
     function: Callable[..., Outcome], arguments: tuple[Any, ...], terms: int, job: Job, long: bool = False
 ) -> Outcome:
     """Call a function whose result has at most so many `terms`: unless they are few, in a process of capped size."""
@@ -54,9 +53,9 @@ def bounded(
         return interruptibly(function, arguments, job, long=False)
     try:
         return interruptibly(_capped, (function, arguments), job, long=True)
-    except (TimeLimitReached, TooLarge):
+    except TimeLimitReached, TooLarge:
         raise
-    except (LimitReached, MemoryError):
+    except LimitReached, MemoryError:
         raise TooLarge(f"a step needs more than the limit of {MEMORY_BYTES >> 30} GB") from None
 
 
@@ -73,11 +72,9 @@ def checked(polynomial: Any) -> Any:
     return polynomial
 
 
-def _capped(function: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
+def _capped[Outcome](function: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
     if sys.platform != "linux":
         return function(*arguments)
-    import resource
-
     with open("/proc/self/statm", encoding="ascii") as sizes:
         mapped = int(sizes.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
     before = resource.getrlimit(resource.RLIMIT_AS)

@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 
+import flint
 import sympy
 
 from algebra.bases.monomials import Order
@@ -82,7 +83,7 @@ def _over_parameters(basis: list[Polynomial], setting: Setting, kept: Sequence[i
     for terms, polynomial in sorted(candidates, key=lambda pair: (key(max(pair[0], key=key)), len(pair[1]))):
         lead = max(terms, key=key)
         if not any(all(a <= b for a, b in zip(other, lead)) for other in minimal):
-            minimal[lead] = setting.normalised(polynomial / functools.reduce(Polynomial.gcd, terms.values()))
+            minimal[lead] = setting.normalised(polynomial / functools.reduce(flint.fmpq_mpoly.gcd, terms.values()))
     return list(minimal.values())[::-1]
 
 

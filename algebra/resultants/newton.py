@@ -6,9 +6,9 @@ This is the lifting of Giusti, Lecerf and Salvy. All solutions are corrected at 
 import functools
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import flint
+from flint import fmpz_poly as Element
 
 from algebra import limits
 from algebra.bases.table import Table
@@ -20,7 +20,6 @@ from algebra.runtime.job import Job
 from algebra.solving.monomial_values import MonomialValues
 from algebra.solving.representation import Representation
 
-Element: TypeAlias = flint.fmpz_poly
 _PROBES = 3
 
 
@@ -69,7 +68,7 @@ class _Quotient:
         return Element([int(c) for c in inverse.coeffs()])
 
     @functools.cached_property
-    def _coarser(self) -> "_Quotient":
+    def _coarser(self) -> _Quotient:
         return _Quotient(self.f, self._prime, (self._digits + 1) // 2, self._job)
 
     def solved(self, rows: list[list[Element]]) -> list[Element]:

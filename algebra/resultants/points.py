@@ -52,7 +52,7 @@ class Point:
         parts = coefficients(polynomial, variable)[::-1]
         return flint.fq_default_poly_ctx(self.field)([self.value(part) for part in parts])
 
-    def with_roots(self, variable: int, polynomial: flint.fq_default_poly) -> list["Point"]:
+    def with_roots(self, variable: int, polynomial: flint.fq_default_poly) -> list[Point]:
         """One point for each irreducible factor, in a field large enough to hold a root of it."""
         points = []
         for factor, _ in polynomial.factor()[1]:

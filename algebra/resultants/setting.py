@@ -44,7 +44,7 @@ class Setting:
     definitions: tuple[Polynomial, ...] = ()
 
     @classmethod
-    def of(cls, system: System) -> "Setting":
+    def of(cls, system: System) -> Setting:
         """Without the parameters that only the outputs need."""
         count, size = len(system.unknowns), len(system.unknowns) + len(system.parameters)
         occurring = set().union(*map(variables_of, (*system.equations, *system.nonzero)))
@@ -120,7 +120,7 @@ class Setting:
         removed = [v for v in range(len(self.unknowns)) if v not in kept]
         return BackSubstitution(modular.context, job).points(equations, nonzero, removed, kept)
 
-    def abbreviated(self) -> "Setting":
+    def abbreviated(self) -> Setting:
         """With names w1, w2, ... for long coefficients, if that leaves fewer parameters to compute with."""
         count, theta = len(self.unknowns), self.ring.nvars() - 1
         parts = [collected(equation, range(count)) for equation in self.equations]
@@ -160,7 +160,7 @@ class Setting:
         nonzero = tuple(map(moved, self.nonzero))
         return Setting(self.unknowns, parameters, self.constants, equations, nonzero, tuple(map(moved, definitions)))
 
-    def at(self, values: Sequence[int]) -> "Setting":
+    def at(self, values: Sequence[int]) -> Setting:
         """With these integers for the parameters."""
         target = ring(len(self.unknowns) + 1)
         images = *target.gens()[:-1], *map(target.constant, values), target.gens()[-1]
@@ -169,7 +169,7 @@ class Setting:
         )
         return Setting(self.unknowns, (), self.constants, equations, nonzero)
 
-    def with_numbers(self, polynomial: Polynomial, values: Sequence[sympy.Expr]) -> "Setting":
+    def with_numbers(self, polynomial: Polynomial, values: Sequence[sympy.Expr]) -> Setting:
         """The setting of this one equation, with values for the parameters and for theta."""
         constants = tuple(dict.fromkeys(value for value in values if not value.is_Rational))
         count, target = len(self.unknowns), ring(len(self.unknowns) + len(constants))

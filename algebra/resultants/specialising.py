@@ -60,7 +60,7 @@ def specialise(
         }
         try:
             return Specialisation(unknowns, prime, [*(int(v) for v in _values(formulas, known, prime, job)), root])
-        except (ZeroDivisionError, flint.utils.flint_exceptions.DomainError):
+        except ZeroDivisionError, flint.utils.flint_exceptions.DomainError:
             job.checkpoint()  # a square root is missing modulo this prime
     raise InputError("parameters", "they hold too many square roots of symbols; give those roots names of their own")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from algebra.errors import LimitReached
 from algebra.resultants.bounds import bounded, checked, symbolic_job
@@ -12,9 +12,7 @@ from algebra.resultants.notation import Notation, escaped, short_name
 from algebra.resultants.steps import Named, Step
 from algebra.runtime.job import whole_number
 from algebra.system import Polynomial
-
-if TYPE_CHECKING:
-    from algebra.resultants.derivation import Derivation
+lazy from algebra.resultants.derivation import Derivation
 
 SHOWN_TERMS = 7
 _SHOWN_ENTRIES = 10
@@ -41,7 +39,7 @@ def _labelled(named: Named, notation: Notation) -> Line:
     return _formula(notation.label("f", named.number), notation.polynomial(named.exact))
 
 
-def _lines(derivation: "Derivation", notation: Notation) -> Iterator[Line]:
+def _lines(derivation: Derivation, notation: Notation) -> Iterator[Line]:
     unknown = notation.expression(derivation.unknown)
     yield _heading("Constraints")
     for symbol in derivation.setting.unknowns:
@@ -102,7 +100,7 @@ def _step(step: Step, notation: Notation, brief: bool) -> Iterator[Line]:
         yield from (_labelled(named, notation) for named in step.kept)
 
 
-def _result(derivation: "Derivation", notation: Notation) -> Iterator[Line]:
+def _result(derivation: Derivation, notation: Notation) -> Iterator[Line]:
     unknown, factors = notation.expression(derivation.unknown), derivation.exact_factors
     if not factors:
         yield _prose("The constant 1: there is no solution.")
@@ -129,7 +127,7 @@ def _result(derivation: "Derivation", notation: Notation) -> Iterator[Line]:
         yield from (_formula(notation.label(letter, k), notation.flat(parts[k])) for k in shown)
 
 
-def _back_substitution(derivation: "Derivation", notation: Notation) -> Iterator[Line]:
+def _back_substitution(derivation: Derivation, notation: Notation) -> Iterator[Line]:
     try:
         formulas = derivation.formulas
     except LimitReached as limit:
@@ -164,7 +162,7 @@ def _term_count(terms: int | None) -> int | None:
     return None if terms is None else whole_number("terms", terms, 1)
 
 
-def text(derivation: "Derivation", terms: int | None) -> str:
+def text(derivation: Derivation, terms: int | None) -> str:
     lines = []
     for kind, pieces in _lines(derivation, Notation(derivation.setting, False, _term_count(terms))):
         line = "".join(pieces).replace("**", "^")
@@ -172,7 +170,7 @@ def text(derivation: "Derivation", terms: int | None) -> str:
     return "\n".join([derivation.summary(), *lines])
 
 
-def markdown(derivation: "Derivation") -> str:
+def markdown(derivation: Derivation) -> str:
     paragraphs = []
     for kind, pieces in _lines(derivation, Notation(derivation.setting, True, SHOWN_TERMS)):
         line = "".join(
@@ -185,7 +183,7 @@ def markdown(derivation: "Derivation") -> str:
     return "\n\n".join(paragraphs)
 
 
-def latex(derivation: "Derivation", terms: int | None, standalone: bool) -> str:
+def latex(derivation: Derivation, terms: int | None, standalone: bool) -> str:
     """Formulas are inline mathematics, which LaTeX breaks into lines by itself."""
     paragraphs = []
     for kind, pieces in _lines(derivation, Notation(derivation.setting, True, _term_count(terms))):
@@ -200,7 +198,7 @@ def latex(derivation: "Derivation", terms: int | None, standalone: bool) -> str:
     return f"{preamble}{body}\\end{{document}}\n" if standalone else body
 
 
-def data(derivation: "Derivation") -> dict[str, Any]:
+def data(derivation: Derivation) -> dict[str, Any]:
     notation = Notation(derivation.setting, False, None)
     steps = [
         {

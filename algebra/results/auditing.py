@@ -77,5 +77,5 @@ def _same_representation(saved: Solutions, fresh: Solutions) -> bool:
             return True
         name = next(iter(fresh.system.outputs))
         return saved.eliminant(name).rep == fresh.eliminant(name).rep
-    except (CheckFailed, InputError):
+    except CheckFailed, InputError:
         return False

@@ -47,7 +47,7 @@ class Solution(Mapping):
         """No true value is further than this from the one given."""
         return max(midpoint(ball.rad()) for ball in self.balls.values())
 
-    def compare(self, other: "Solution") -> int:
+    def compare(self, other: Solution) -> int:
         """Real first, then by each value in turn. Values whose balls overlap count as equal."""
         if self.is_real != other.is_real:
             return -1 if self.is_real else 1

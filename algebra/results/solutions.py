@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import flint
 import sympy
@@ -27,15 +27,13 @@ from algebra.system import Ratio, System
 
 _SHOWN_ROWS = 64
 
-Item = TypeVar("Item", bound=Solution)
-
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solutions(Generic[Item]):
+class Solutions[Item: Solution]:
     """Iterating gives the listed solutions, real ones first, in a fixed order.
 
     `n_complex` counts the distinct solutions, the real ones included, and `degree` counts them with

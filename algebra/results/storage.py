@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import flint
 import mpmath
@@ -28,9 +28,7 @@ from algebra.results.solution import Solution
 from algebra.runtime.job import Job
 from algebra.solving.representation import Representation
 from algebra.system import Polynomial, Ratio, System
-
-if TYPE_CHECKING:
-    from algebra.results.solutions import Solutions
+lazy from algebra.results.solutions import Solutions
 
 FORMAT = 1
 
@@ -68,7 +66,7 @@ def stored_file(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         raise InputError(str(path), f"not a saved result, or a damaged one: {str(error)[:200]}") from None
 
 
-def exact_data(result: "Solutions") -> dict[str, Any]:
+def exact_data(result: Solutions) -> dict[str, Any]:
     """What the printed JSON leaves out."""
     system, representation = result.system, result.representation
     data: dict[str, Any] = {

@@ -19,7 +19,7 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any
 
-from algebra.runtime.job import Item, Job, Outcome
+from algebra.runtime.job import Job
 
 _SECONDS_FOR_A_COPY = 0.025
 _BATCH_SECONDS = 0.01
@@ -29,7 +29,7 @@ _PATIENCE_FACTOR = 20
 _MOST_SHARES = 8
 
 
-def in_forks(function: Callable[[Item], Outcome], items: Iterable[Item], job: Job) -> Generator[Outcome, None, None]:
+def in_forks[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable[Item], job: Job) -> Generator[Outcome]:
     """As `map`, for a function with no effect but its result. The first items show whether copies are worth it."""
     remaining, spent = iter(items), 0.0
     count, endless = min(job.workers, _MOST_SHARES), not isinstance(items, Sized)
@@ -61,7 +61,7 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and all(thread.daemon for thread in others)
 
 
-def _share(
+def _share[Item, Outcome](
     function: Callable[[Item], Outcome], items: Iterator[Item], copy: Connection | None, patience: float, job: Job
 ) -> Iterator[Outcome]:
     """What the copy delivers, and then whatever it left."""
@@ -70,7 +70,7 @@ def _share(
         job.checkpoint()
         try:
             batch = copy.recv() if copy.poll(_POLL_SECONDS) else []
-        except (EOFError, OSError):
+        except EOFError, OSError:
             break
         if batch:
             yield from batch

@@ -10,13 +10,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from typing import Any, Self
+
+lazy from tqdm import tqdm
 
 from algebra.errors import CheckFailed, InputError, LimitReached, TimeLimitReached
 
 Progress = bool | Callable[[str], None]
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _ATTEMPTS = 4
 
@@ -36,7 +36,7 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
-def retried(attempt: Callable[[bool], Outcome]) -> Outcome:
+def retried[Outcome](attempt: Callable[[bool], Outcome]) -> Outcome:
     """Run `attempt` until no check fails. It is told whether it may use remembered traces."""
     for number in range(_ATTEMPTS):
         try:
@@ -44,10 +44,6 @@ def retried(attempt: Callable[[bool], Outcome]) -> Outcome:
         except CheckFailed as failure:
             reason = str(failure)
     raise LimitReached(f"no answer passed its checks in {_ATTEMPTS} attempts: {reason}")
-
-
-def _all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Job:
@@ -67,15 +63,13 @@ class Job:
             raise InputError("timeout", f"expected a positive number of seconds, found {timeout!r}")
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
         self.random = random.Random(self.seed)
-        self.workers = _all_cores() if workers is None else whole_number("workers", workers, 1)
+        self.workers = (os.process_cpu_count() or 1) if workers is None else whole_number("workers", workers, 1)
         self.timeout: float | None = timeout
         self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         self._stage = "reading the equations"
         self._report = progress if callable(progress) else None
         self._display: Any = None
         if progress is True:
-            from tqdm import tqdm
-
             self._display = tqdm(delay=1, leave=False, miniters=0, bar_format="[{elapsed}] {desc}")
 
     def __enter__(self) -> Self:
@@ -108,7 +102,9 @@ class Job:
         """Report no more progress."""
         self._report = self._display = None
 
-    def in_threads(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
+    def in_threads[Item, Outcome](
+        self, function: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> Generator[Outcome]:
         """As `map`, for compiled kernels. The threads keep ahead of the caller; if it stops early, or is
         interrupted, they stop at their next checkpoint."""
         if self.workers == 1:

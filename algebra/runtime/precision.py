@@ -1,7 +1,7 @@
 """Ball arithmetic at a chosen precision, which python-flint keeps in one process-wide setting."""
 
 import threading
-from typing import Any, TypeAlias
+from typing import Any
 
 import flint
 import mpmath
@@ -10,7 +10,7 @@ from mpmath import libmp
 from algebra import limits
 from algebra.errors import LimitReached
 
-Ball: TypeAlias = flint.arb | flint.acb
+type Ball = flint.arb | flint.acb
 
 _LOCK = threading.RLock()
 

@@ -8,19 +8,21 @@ import multiprocessing
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import loky
 
 from algebra.errors import LimitReached
 from algebra.runtime.job import Job
-
-Outcome = TypeVar("Outcome")
 
 _POLL_SECONDS = 0.05
 _IDLE_SECONDS = 300
 _local = threading.local()  # a worker for each thread, so that stopping one call spares the others
 
 
-def interruptibly(function: Callable[..., Outcome], arguments: tuple[Any, ...], job: Job, long: bool) -> Outcome:
+def interruptibly[Outcome](
+    function: Callable[..., Outcome], arguments: tuple[Any, ...], job: Job, long: bool
+) -> Outcome:
     """Call `function`: in the worker if it may be `long`, otherwise here."""
     job.checkpoint()
     # A daemon, such as a cluster's worker, may have no children.
@@ -29,14 +31,12 @@ def interruptibly(function: Callable[..., Outcome], arguments: tuple[Any, ...], 
     return _submit([(function, *arguments)], 1, job)[0]
 
 
-def in_processes(function: Callable[[Any], Outcome], items: Iterable[Any], job: Job) -> list[Outcome]:
+def in_processes[Outcome](function: Callable[[Any], Outcome], items: Iterable[Any], job: Job) -> list[Outcome]:
     """Spread work that holds the GIL over the job's workers."""
     return _submit([(function, item) for item in items], job.workers, job)
 
 
 def _submit(calls: list[tuple[Any, ...]], workers: int, job: Job) -> list[Any]:
-    import loky
-
     idle = vars(_local)
     executor = idle.pop(str(workers), None)
     if executor is None:

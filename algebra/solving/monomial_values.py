@@ -3,12 +3,9 @@
 import functools
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 from algebra.bases.f4 import Monomial
 from algebra.bases.staircase import shifted
-
-Value = TypeVar("Value")
 
 _MOST_REMEMBERED = 2000
 
@@ -24,7 +21,7 @@ class MonomialValues:
             self._place(monomial)
 
     @staticmethod
-    def of(monomials: Iterable[Monomial], variables: int) -> "MonomialValues":
+    def of(monomials: Iterable[Monomial], variables: int) -> MonomialValues:
         """Shared among the systems of one shape, if it is small."""
         wanted = frozenset(monomials)
         return (_remembered if len(wanted) < _MOST_REMEMBERED else MonomialValues)(wanted, variables)
@@ -38,7 +35,7 @@ class MonomialValues:
             self.index[monomial] = len(self.index)
         return self.index[monomial]
 
-    def at(
+    def at[Value](
         self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value] = operator.mul
     ) -> list[Value]:
         values = [one, *point]

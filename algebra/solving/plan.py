@@ -65,7 +65,7 @@ class Plan:
     functional: np.ndarray | None
 
     @classmethod
-    def for_simple_solutions(cls, extension: Extension, run: F4, unknowns: range, variables: int, job: Job) -> "Plan":
+    def for_simple_solutions(cls, extension: Extension, run: F4, unknowns: range, variables: int, job: Job) -> Plan:
         """With the last variable as t."""
         multiplication = MultiplicationTrace(run, variables, [variables - 1])
         functional = np.array([job.random.randrange(1, LARGEST_WEIGHT) for _ in range(multiplication.size)])
@@ -99,7 +99,7 @@ class Plan:
         numerators = [quotient.multiply(numerator, scale) for numerator in numerators]
         return LaneRepresentation(quotient, numerators, weights if self.functional is None else quotient.derivative)
 
-    def images(self, table: Table, job: Job) -> Generator[LaneRepresentation, None, None]:
+    def images(self, table: Table, job: Job) -> Generator[LaneRepresentation]:
         return images_of(functools.partial(self.image, table, job=job), table.field.minimal_polynomial, self.work, job)
 
     def lift(self, table: Table, images: Iterator[LaneRepresentation], job: Job, expected_bits: int) -> Representation:

@@ -24,7 +24,7 @@ class ShapeBasis:
         self.supports: list[list[Monomial]] = [[lead, *powers] for lead in leads]
 
     @classmethod
-    def of(cls, table: Table, run: F4, job: Job) -> "ShapeBasis | None":
+    def of(cls, table: Table, run: F4, job: Job) -> ShapeBasis | None:
         """From a grevlex `run`. None unless the solutions are finite, simple, and told apart by the last unknown."""
         if dimension_of(run.leading_monomials, table.variables, job) != 0:
             return None

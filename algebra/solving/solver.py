@@ -20,6 +20,7 @@ from algebra.solving.enclosure import Encloser
 from algebra.solving.reading import Reader, Reading
 from algebra.solving.regular import regular_part
 from algebra.system import Polynomial, System
+lazy from algebra.resultants.route import represent
 
 _SECTIONS = 8
 _NEAREST_BITS = 2000
@@ -96,8 +97,6 @@ def _attempt(given: System, field: NumberField, job: Job, digits: int, real_only
     if job.method == "groebner":
         found = planning.represent(equations, nonzero, job, remember, bound)
     else:
-        from algebra.resultants.route import represent
-
         found = represent(equations, nonzero, job)
     certified = (square or bool(system.square)) and not isinstance(found, int) and found.weights is None
     notes = (*system.notes, *job.remarks, *_nearby_notes(field, certified))

@@ -7,7 +7,7 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -19,7 +19,7 @@ from algebra.runtime.precision import precision
 from algebra.solving.monomial_values import MonomialValues
 from algebra.system import Polynomial
 
-Number: TypeAlias = mpmath.mpf | mpmath.mpc
+type Number = mpmath.mpf | mpmath.mpc
 _LOG_OF_ZERO = -1e15
 
 

@@ -1,16 +1,15 @@
 """The number of real modes over two inputs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from algebra import InputError, InputTooLarge
 from mechanisms import arguments
 from mechanisms.bulk.solver import stream
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
+lazy from mechanisms.plots.counts import count_figure
 
 _MOST_SAMPLES = 3000
 
@@ -26,15 +25,13 @@ class CountMap:
 
     def plot(self, axes: Any = None) -> Any:
         """A matplotlib figure."""
-        from mechanisms.plots.counts import count_figure
-
         return count_figure(self, axes)
 
     def __repr__(self) -> str:
         return f"Real modes over {' and '.join(self.labels)}: {', '.join(map(str, np.unique(self.n_real)))}"
 
 
-def count_map(mechanism: "Mechanism", ranges: Any, samples: int, inputs: Any, **options: Any) -> CountMap:
+def count_map(mechanism: Mechanism, ranges: Any, samples: int, inputs: Any, **options: Any) -> CountMap:
     count = len(mechanism.driven)
     if not isinstance(ranges, dict) or len(ranges) != 2 or not set(ranges) <= set(range(count)):
         raise InputError("ranges", f"expected two of the inputs 0 to {count - 1}, as in {{0: (1, 2), 1: (1, 3)}}")

@@ -2,26 +2,24 @@
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import algebra
 from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _DIGITS = 20
 _WORTH_PROCESSES = 48
 
 
-def is_valid(mechanism: "Mechanism", rows: np.ndarray) -> np.ndarray:
+def is_valid(mechanism: Mechanism, rows: np.ndarray) -> np.ndarray:
     legs = [joint.is_leg for joint in mechanism.driven]
     return (np.abs(rows) < 1e100).all(axis=1) & (rows[:, legs] >= 0).all(axis=1)
 
 
-def exact_rows(mechanism: "Mechanism", rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
+def exact_rows(mechanism: Mechanism, rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
     """Ball arithmetic holds the GIL, so many rows go to processes. A repeated row is solved once."""
     distinct, places = np.unique(rows, axis=0, return_inverse=True)
     if job.workers == 1 or is_valid(mechanism, distinct).sum() < _WORTH_PROCESSES:
@@ -31,7 +29,7 @@ def exact_rows(mechanism: "Mechanism", rows: np.ndarray, job: algebra.Job) -> li
     return [solved[place] for place in places.ravel()]
 
 
-def _exact_row(mechanism: "Mechanism", timeout: float | None, inputs: np.ndarray) -> Bulk:
+def _exact_row(mechanism: Mechanism, timeout: float | None, inputs: np.ndarray) -> Bulk:
     if not is_valid(mechanism, inputs[None]).all():
         return _single_row(mechanism, inputs, "invalid")
     try:
@@ -47,7 +45,7 @@ def _exact_row(mechanism: "Mechanism", timeout: float | None, inputs: np.ndarray
 
 
 def _single_row(
-    mechanism: "Mechanism", inputs: np.ndarray, status: str, n_complex: int = -1, modes: Sequence[Any] = ()
+    mechanism: Mechanism, inputs: np.ndarray, status: str, n_complex: int = -1, modes: Sequence[Any] = ()
 ) -> Bulk:
     size = mechanism.motion.dimensions
     positions = np.array([mode.position for mode in modes]).reshape(-1, size)

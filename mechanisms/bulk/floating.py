@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
 from mechanisms.configuration import homogeneous
 from mechanisms.limbs import PlacedLimb
 from mechanisms.redundancy import minimal_subsets, worst_mismatch
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 
 class FloatingRoute(NamedTuple):
@@ -26,7 +24,7 @@ class FloatingRoute(NamedTuple):
     solve: Callable[[np.ndarray], Bulk]
 
 
-def floating_route(mechanism: "Mechanism", job: algebra.Job) -> FloatingRoute:
+def floating_route(mechanism: Mechanism, job: algebra.Job) -> FloatingRoute:
     # In a loop with passive unknowns, several solutions may be one pose.
     has_loops = any(limb.symbolic.unknown for limb in mechanism.limbs)
     family = None
@@ -41,7 +39,7 @@ def floating_route(mechanism: "Mechanism", job: algebra.Job) -> FloatingRoute:
     return FloatingRoute((family and family.degree) or 0, functools.partial(_settled, mechanism, family, job))
 
 
-def _settled(mechanism: "Mechanism", family: algebra.Family | None, job: algebra.Job, rows: np.ndarray) -> Bulk:
+def _settled(mechanism: Mechanism, family: algebra.Family | None, job: algebra.Job, rows: np.ndarray) -> Bulk:
     size, count = mechanism.motion.dimensions, len(rows)
     routes, n_real = np.full(count, ROUTES.index("exact"), dtype=np.int8), np.zeros(count, dtype=np.int64)
     positions, rotations, radii, degree = np.empty((0, size)), np.empty((0, size, size)), np.empty(0), 0
@@ -58,7 +56,7 @@ def _statuses(n_complex: np.ndarray) -> np.ndarray:
 
 
 def _best_subset(
-    mechanism: "Mechanism",
+    mechanism: Mechanism,
     subsets: Sequence[tuple[algebra.Family, list[PlacedLimb]]],
     job: algebra.Job,
     rows: np.ndarray,

@@ -58,7 +58,7 @@ def read_inputs(path: str | os.PathLike[str], joints: Sequence[Freedom]) -> Iter
     columns = _columns(header if len(header) >= len(joints) else [], joints, width, f"{path}, line {line}")
     degrees = [len(header) == width and bool(re.search(r"(?i)deg|°", header[column])) for column in columns]
     rows, marks = itertools.chain([(line, cells)], rows), set[str]()
-    while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+    for batch in itertools.batched(rows, _ROWS_AT_ONCE):
         values = np.empty((len(batch), len(joints)))
         for row, (line, cells) in enumerate(batch):
             place = f"{path}, line {line}"

@@ -4,7 +4,7 @@ import functools
 import json
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
@@ -12,14 +12,12 @@ import sympy
 import algebra
 from algebra import InputError
 from mechanisms.coordinates import POSITION, ROTATION
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _LOCK = threading.Lock()
 
 
-def symbolic(mechanism: "Mechanism", limbs: Sequence[int] | None = None) -> tuple[algebra.System, list[sympy.Symbol]]:
+def symbolic(mechanism: Mechanism, limbs: Sequence[int] | None = None) -> tuple[algebra.System, list[sympy.Symbol]]:
     """The system with the inputs as parameters, in coordinates that never divide by them."""
     columns = [sympy.Dummy(joint.name) for joint in mechanism.driven]
     return mechanism.homogeneous_system(columns, divide=False, limbs=limbs), columns
@@ -30,7 +28,7 @@ def _slot(description: str) -> list[algebra.Family]:
     return []
 
 
-def family_of(mechanism: "Mechanism", limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
+def family_of(mechanism: Mechanism, limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
     """For the limbs with these numbers. It depends on the description alone."""
     slot = _slot(json.dumps([mechanism.kind, mechanism.description(), list(limbs)], sort_keys=True))
     with _LOCK:
@@ -40,7 +38,7 @@ def family_of(mechanism: "Mechanism", limbs: Sequence[int], job: algebra.Job) ->
     return slot[0]
 
 
-def _typical_inputs(mechanism: "Mechanism") -> list[float]:
+def _typical_inputs(mechanism: Mechanism) -> list[float]:
     if mechanism.inputs is not None and not any(value.free_symbols for value in mechanism.inputs):
         return [float(value) for value in mechanism.inputs]
     return [
@@ -49,7 +47,7 @@ def _typical_inputs(mechanism: "Mechanism") -> list[float]:
     ]
 
 
-def as_rows(mechanism: "Mechanism", inputs: Any) -> np.ndarray:
+def as_rows(mechanism: Mechanism, inputs: Any) -> np.ndarray:
     """Doubles, a column for each input. A shorter float keeps its shortest decimal."""
     count = len(mechanism.driven)
     try:
@@ -57,7 +55,7 @@ def as_rows(mechanism: "Mechanism", inputs: Any) -> np.ndarray:
         if rows.dtype.kind not in "fiuO":
             raise TypeError
         rows = (rows.astype(str) if rows.dtype in (np.float16, np.float32) else rows).astype(float, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("inputs", f"expected an array of real numbers with {count} in each row") from None
     if rows.shape == (0,):
         return rows.reshape(0, count)

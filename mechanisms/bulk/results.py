@@ -90,18 +90,18 @@ class Bulk:
         return f"{len(self)} rows with {len(self.all_radii)} real modes: {statuses}\nRoutes: {routes}"
 
     @classmethod
-    def joined(cls, parts: Sequence["Bulk"]) -> "Bulk":
+    def joined(cls, parts: Sequence[Bulk]) -> Bulk:
         arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in cls._array_names())
         return cls(parts[0].mechanism, *arrays)
 
-    def take(self, rows: np.ndarray) -> "Bulk":
+    def take(self, rows: np.ndarray) -> Bulk:
         """These rows, in this order."""
         counts = np.maximum(self.n_real[rows], 0)
         modes = np.arange(counts.sum()) + np.repeat(self.offsets[:-1][rows] - (np.cumsum(counts) - counts), counts)
         arrays = (getattr(self, name)[rows if name in _ROW_FIELDS else modes] for name in self._array_names())
         return Bulk(self.mechanism, *arrays)
 
-    def with_modes(self, kept: np.ndarray) -> "Bulk":
+    def with_modes(self, kept: np.ndarray) -> Bulk:
         """Only these modes. The caller corrects the counts."""
         return dataclasses.replace(
             self, **{n: getattr(self, n)[kept] for n in self._array_names() if n not in _ROW_FIELDS}

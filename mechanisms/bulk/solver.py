@@ -2,31 +2,30 @@
 
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from tqdm import tqdm
 
 import algebra
 from mechanisms.bulk.exact import exact_rows
 from mechanisms.bulk.floating import floating_route
 from mechanisms.bulk.preparation import as_rows
 from mechanisms.bulk.results import ROUTES, Bulk
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _SOLUTIONS_IN_A_CHUNK = 12_000
 _CHUNKS_IN_A_ROUND = 8
 _EXACT_CHUNK = 16
 
 
-def solve_many(mechanism: "Mechanism", inputs: Any, **options: Any) -> Bulk:
+def solve_many(mechanism: Mechanism, inputs: Any, **options: Any) -> Bulk:
     rows = as_rows(mechanism, inputs)
     return Bulk.joined(list(stream(mechanism, [rows], len(rows), **options)))
 
 
 def stream(
-    mechanism: "Mechanism",
+    mechanism: Mechanism,
     tables: Iterable[np.ndarray],
     total: int,
     *,
@@ -36,8 +35,6 @@ def stream(
     progress: bool = False,
 ) -> Iterator[Bulk]:
     """The results for the rows of all tables, in order and a few chunks at a time."""
-    from tqdm import tqdm
-
     if chunk is not None and not (isinstance(chunk, Integral) and chunk > 0):
         raise algebra.InputError("chunk", f"expected a positive number of rows, found {chunk!r}")
     bar = tqdm(total=total, unit="row", delay=1, leave=False, disable=not progress)

@@ -1,7 +1,7 @@
 """One assembly mode, followed through a motion."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from mechanisms.bulk.exact import is_valid
 from mechanisms.bulk.preparation import as_rows, pose_arrays, symbolic
 from mechanisms.modes import Modes
 from mechanisms.pose import Pose, as_pose
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _BEYOND = 1e-6
 
@@ -54,7 +52,7 @@ class Track:
         return f"The mode {event} at sample {self.stop.at:.6g}, at the inputs {self.stop.inputs.round(9).tolist()}."
 
 
-def track(mechanism: "Mechanism", inputs: Any, start: Any, **options: Any) -> Track:
+def track(mechanism: Mechanism, inputs: Any, start: Any, **options: Any) -> Track:
     path, target, size = as_rows(mechanism, inputs), as_pose(start, "start"), mechanism.motion.dimensions
     valid = is_valid(mechanism, path)
     if not len(path) or not valid.all():

@@ -1,4 +1,4 @@
-"""The `eliminant` command. Each subcommand imports what it needs when it runs."""
+"""The `eliminant` command. Its imports are lazy, so each subcommand loads only what it needs."""
 
 import atexit
 import gc
@@ -12,6 +12,11 @@ import click
 from mechanisms.cli import deriving, truth
 from mechanisms.cli.common import FILE, JSON, Commands, check_targets, read_problem, solving_options
 from mechanisms.examples_folder import examples as example_files
+lazy import algebra
+lazy import mechanisms
+lazy from mechanisms.cli.bulk import solve_table
+lazy from mechanisms.cli.inverse import inverse_report
+lazy from mechanisms.plots import save_picture
 
 _PATH = click.Path(dir_okay=False, path_type=Path)
 
@@ -47,8 +52,6 @@ def solve(
     **options: Any,
 ) -> None:
     """Solve a mechanism file or a system (plain text, msolve's or PHCpack's format)."""
-    import algebra
-
     check_targets({"--out": out, "--plot": plot}, file, inputs)
     problem = read_problem(file, options)
     if tolerance is not None:
@@ -56,8 +59,6 @@ def solve(
             raise algebra.InputError("--tolerance", "only mechanisms take one")
         problem = problem.changed(tolerance=tolerance)
     if inputs:
-        from mechanisms.cli.bulk import solve_table
-
         if plot or options["digits"] != 30 or options["method"] != "groebner":
             raise algebra.InputError("--inputs", "it does not go with --plot, --digits or --method")
         solve_table(problem, inputs, out, as_json, **{key: options[key] for key in ("workers", "timeout", "progress")})
@@ -73,8 +74,6 @@ def solve(
     if out:
         result.save(out)
     if plot:
-        from mechanisms.plots import save_picture
-
         save_picture(result, plot)
 
 
@@ -88,8 +87,6 @@ def solve(
 @click.option("--tolerance", help="How far the pose may be from one that the mechanism can take.")
 def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None) -> None:
     """The inputs that give a pose: every working mode."""
-    from mechanisms.cli.inverse import inverse_report
-
     click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json))
 
 
@@ -98,9 +95,6 @@ def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None
 @solving_options
 def verify(result: str, **options: Any) -> None:
     """Check a saved result afresh."""
-    import algebra
-    import mechanisms
-
     try:
         faults = mechanisms.verify(result, **options)
     except algebra.InfinitelyManySolutions:
@@ -115,8 +109,6 @@ def verify(result: str, **options: Any) -> None:
 @click.option("--conjugates", is_flag=True, help="Allow a file that also has the other signs of square roots.")
 def export(file: str, style: str, conjugates: bool) -> None:
     """Print the equations as another solver's input file."""
-    import algebra
-
     problem = read_problem(file, {})
     system = problem if isinstance(problem, algebra.System) else problem.system()
     click.echo(algebra.export(system, style, conjugates), nl=False)

@@ -9,6 +9,9 @@ from typing import Any
 
 import click
 
+lazy import algebra
+lazy from mechanisms import files
+
 FILE = click.argument("file", type=click.Path(allow_dash=True))
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _BAD_INPUT, _LIMIT, _INTERRUPTED = 2, 3, 130
@@ -22,11 +25,9 @@ class Commands(click.Group):
             cause, status = "interrupted", _INTERRUPTED
         except MemoryError:
             cause, status = "out of memory", _LIMIT
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except Exception as error:
-            import algebra
-
             if isinstance(error, algebra.InputError):
                 cause, status = str(error), _BAD_INPUT
             elif isinstance(error, algebra.LimitReached):
@@ -53,8 +54,6 @@ def solving_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def check_targets(targets: dict[str, Path | None], *sources: str | Path | None) -> None:
     """Refuse, before the work, a file that cannot be written or that is also an input."""
-    import algebra
-
     for option, target in targets.items():
         if target and target.exists() and any(s and Path(s).exists() and target.samefile(s) for s in sources):
             raise algebra.InputError(option, "this would overwrite an input file")
@@ -64,9 +63,6 @@ def check_targets(targets: dict[str, Path | None], *sources: str | Path | None) 
 
 def read_problem(file: str, options: dict[str, Any]) -> Any:
     """A mechanism or a System. The time that reading takes comes off `options["timeout"]`."""
-    import algebra
-    from mechanisms import files
-
     start, timeout = time.monotonic(), options.get("timeout")
     name = "standard input" if file == "-" else file
     text = algebra.read_text(sys.stdin.buffer if file == "-" else file)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from mechanisms.cli.common import FILE, JSON, read_problem, solving_options
+lazy import algebra
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -28,8 +29,6 @@ def derive(
     file: str, as_json: bool, discriminant: bool, full: bool, latex: Path | None, numpy: Path | None, **options: Any
 ) -> None:
     """The polynomial, step by step, with any dimensions or inputs left as symbols."""
-    import algebra
-
     for option, path in ("--latex", latex), ("--numpy", numpy):
         if path and not path.parent.is_dir():
             raise algebra.InputError(option, f"there is no folder {path.parent}")
@@ -61,8 +60,6 @@ def _derivation(
     parameters: str,
     method: str | None,
 ) -> Any:
-    import algebra
-
     if isinstance(problem, algebra.System):
         if inputs or entries:
             raise algebra.InputError("--inputs and --set", "they are for mechanisms; a plain system takes --parameters")

@@ -9,8 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from matplotlib.backend_bases import FigureCanvasBase
 
 from mechanisms.cli.common import FILE, JSON, check_targets, read_problem
+lazy import algebra
+lazy from mechanisms.truth import scoring
+lazy from mechanisms.truth.datasets import make_dataset
+lazy from mechanisms.workspace import workspace_of
 
 _COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw", "phi")
 _PLOT = click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw it (PNG, PDF, SVG).")
@@ -44,8 +49,6 @@ def _check_picture(path: Path | None) -> None:
     """Before the work, so that none is wasted."""
     if path is None:
         return
-    from matplotlib.backend_bases import FigureCanvasBase
-
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise click.BadParameter("the name must end in .png, .pdf or .svg", param_hint="--plot")
     check_targets({"--plot": path})
@@ -54,8 +57,6 @@ def _check_picture(path: Path | None) -> None:
 def _report(result: Any, as_json: bool, plot: Path | None) -> None:
     click.echo(json.dumps(result.as_json()) if as_json else repr(result))
     if plot:
-        import algebra
-
         with algebra.atomically(plot) as temporary:
             result.plot().savefig(temporary, format=plot.suffix[1:].lower(), dpi=150)
 
@@ -74,8 +75,6 @@ def _report(result: Any, as_json: bool, plot: Path | None) -> None:
 @_PROGRESS
 def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ranges: Any, **options: Any) -> None:
     """The poses that the limits allow: boundary, volume and picture."""
-    from mechanisms.workspace import workspace_of
-
     _check_picture(plot)
     _report(workspace_of(read_problem(file, {}), _values(euler), **options, **ranges), as_json, plot)
 
@@ -94,8 +93,6 @@ def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ra
 @_PROGRESS
 def dataset(file: str, ranges: Any, **options: Any) -> None:
     """Sample inputs and store all their real modes, as Parquet. Run it again to resume."""
-    from mechanisms.truth.datasets import make_dataset
-
     made = make_dataset(read_problem(file, {}), region=ranges, **options)
     click.echo(f"{made.path}: {made}")
 
@@ -115,8 +112,6 @@ def score(folder: Path, solver: str, as_json: bool, plot: Path | None, **options
     The baselines are newton, chaos-newton, differential-evolution, particle-swarm, genetic, neural-network and
     line-search.
     """
-    from mechanisms.truth import scoring
-
     _check_picture(plot)
     _report(scoring.score(solver, folder, **options), as_json, plot)
 

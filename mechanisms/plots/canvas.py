@@ -79,7 +79,7 @@ class Canvas:
         if not self.small:
             self.axes.text(*point, f"  {text}", fontsize=10, va="bottom", zorder=6, parse_math=False)
 
-    def frame(self, others: Sequence["Canvas"] = ()) -> None:
+    def frame(self, others: Sequence[Canvas] = ()) -> None:
         """Equal scales on all axes, and the scale of the `others`. Small pictures in space go without axes."""
         bare, canvases = self.small and self.is_spatial, [self, *others]
         points = self.points if bare else [point for canvas in canvases for point in canvas.points]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mechanisms.pose import Pose
+lazy from mechanisms.plots import four_bar
 
 _EQUAL = 1e-9
 
@@ -90,8 +91,6 @@ class FourBar:
 
     def plot(self, ax: Any = None) -> Any:
         """A matplotlib figure of the linkage in each of its poses."""
-        from mechanisms.plots import four_bar
-
         return four_bar(self, ax)
 
     def as_json(self) -> dict[str, Any]:

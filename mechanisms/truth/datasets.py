@@ -85,7 +85,7 @@ class Dataset:
         for path in (folders.shard_path(self.path, shard) for shard in self._shards):
             try:
                 yield pq.ParquetFile(path, page_checksum_verification=True).read(columns)
-            except (pa.ArrowException, OSError):
+            except pa.ArrowException, OSError:
                 raise InputError(str(path), "the shard is damaged; delete it and make the dataset again") from None
 
     def table(self, columns: list[str] | None = None) -> pa.Table:

@@ -41,7 +41,7 @@ def _plan_in(path: Path) -> Plan | None:
     """None if the file is not whole."""
     try:
         metadata = pq.read_schema(path).metadata or {}
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return None
     return Plan.from_text(metadata.get(METADATA_KEY, b""), str(path))
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+lazy from mechanisms.plots.scores import scores_figure
+
 BANDS = (0, 1e-4, 1e-3, 1e-2, 0.1, np.inf)
 ROWS = np.dtype([("sample", "i8"), ("failed", "?"), ("seconds", "f8"), ("distance", "f8"), ("complete", "?")])
 MODES = np.dtype(
@@ -146,10 +148,8 @@ class Score(Figures):
         own = {key: getattr(self, key) for key in ("solver", "tolerance", "skipped", "setup_seconds", "first_failure")}
         return {"format": 1, **own, **super().as_json(), "by_singularity_distance": bands}
 
-    def plot(self, *others: "Score") -> Any:
+    def plot(self, *others: Score) -> Any:
         """A matplotlib figure of this grade, beside any others."""
-        from mechanisms.plots.scores import scores_figure
-
         return scores_figure([self, *others])
 
     def __repr__(self) -> str:

@@ -44,7 +44,7 @@ class Plan:
             plan = None if is_newer else cls(**{field.name: stored[field.name] for field in dataclasses.fields(cls)})
             if plan and plan.shards > 0 and isinstance(plan.mechanism, dict):
                 return plan
-        except (ValueError, KeyError, TypeError, ZeroDivisionError):
+        except ValueError, KeyError, TypeError, ZeroDivisionError:
             is_newer = False
         if is_newer:
             raise InputError(place, f"format {stored['format']} needs a newer release; this one reads up to {FORMAT}")

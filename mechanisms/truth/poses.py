@@ -1,16 +1,15 @@
 """Poses as other programs give them, and how far two are apart."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy.spatial.transform import Rotation
 
 from algebra import InputError
 from mechanisms.configuration import homogeneous, matrices
 from mechanisms.workspace.settings import COORDINATES, coordinate_names
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _QUATERNION = ("qw", "qx", "qy", "qz")
 
@@ -28,7 +27,7 @@ def pose_gaps(poses: np.ndarray, others: np.ndarray, size: float) -> np.ndarray:
     return np.maximum(distances / size, angles)
 
 
-def pose_columns(mechanism: "Mechanism", names: Any, place: str) -> list[str]:
+def pose_columns(mechanism: Mechanism, names: Any, place: str) -> list[str]:
     """Which of these column names hold a pose: a position, and a matrix, a quaternion or angles."""
     own, size = coordinate_names(mechanism), mechanism.motion.dimensions
     position, angles = ([name for index, name in own.items() if (index < 3) == shifts] for shifts in (True, False))
@@ -49,8 +48,6 @@ def poses_from_columns(columns: Mapping[str, np.ndarray]) -> np.ndarray:
     for name in named.keys() - COORDINATES - set(_QUATERNION):
         poses[:, int(name[1]) - 1, int(name[2]) - 1] = named[name]
     if "qw" in named:
-        from scipy.spatial.transform import Rotation
-
         parts = np.column_stack([named[name] for name in _QUATERNION])
         usable = np.isfinite(parts).all(axis=1) & parts.any(axis=1)
         poses[~usable] = np.nan
@@ -86,7 +83,7 @@ def _from_pair(position: Any, rotation: Any, size: int) -> np.ndarray | None:
     return None
 
 
-def poses_from_answer(mechanism: "Mechanism", answer: Any) -> np.ndarray:
+def poses_from_answer(mechanism: Mechanism, answer: Any) -> np.ndarray:
     """A stack of 4 x 4 matrices from what a solver returned: nothing, a pose, or several."""
     size, names = mechanism.motion.dimensions, list(coordinate_names(mechanism).values())
     if answer is None:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import null_space, orth, qr
 
 import algebra
 from mechanisms.chains import Freedom
@@ -14,9 +15,7 @@ from mechanisms.inverse import Candidates, StackedInverse, descend, unit_of
 from mechanisms.limbs import PlacedLimb
 from mechanisms.limits import CLOSED
 from mechanisms.numeric import polynomials, strengths, twist_gradients
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _HOME_TRIES = 12
 _NUDGE = 1e-6
@@ -32,7 +31,7 @@ class Home(NamedTuple):
 class Kinematics:
     """Poses are rows of x, y, z, roll, pitch, yaw, or 4 x 4 matrices; coordinates are numbered in that order."""
 
-    def __init__(self, mechanism: "Mechanism") -> None:
+    def __init__(self, mechanism: Mechanism) -> None:
         self.mechanism, self.size = mechanism, mechanism.size
         self.units = np.repeat([mechanism.platform_size, 1.0], 3)
         self.inverses = [StackedInverse(x, [*x.driven, *x.symbolic.unknown], self.size) for x in mechanism.limbs]
@@ -137,8 +136,6 @@ class Kinematics:
     @cached_property
     def independent(self) -> list[int]:
         """As many coordinates as the mechanism has freedoms: those that move most freely at home come first."""
-        from scipy.linalg import null_space, orth, qr
-
         twists = list(self.mechanism.motion.twists)
         if not self._binding:
             return twists
@@ -201,7 +198,7 @@ class Kinematics:
         return span
 
 
-def input_ranges(mechanism: "Mechanism") -> np.ndarray:
+def input_ranges(mechanism: Mechanism) -> np.ndarray:
     """A row for each input. A crank without limits turns fully."""
     ranges = []
     for joint, stroke in zip(mechanism.driven, mechanism.limits.strokes):

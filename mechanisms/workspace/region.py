@@ -3,7 +3,7 @@
 import copy
 import itertools
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from mechanisms.configuration import matrices
 from mechanisms.limits import overshoot
 from mechanisms.workspace.kinematics import Kinematics
 from mechanisms.workspace.settings import Ranges, coordinate_names, coordinate_number
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 _CHUNK = 16384
 _STARTS, _HALVINGS = 4, 7
@@ -31,7 +29,7 @@ class Region:
     A point belongs if the pose is within the limits at all settings of the held coordinates, or at any.
     """
 
-    def __init__(self, mechanism: "Mechanism", axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
+    def __init__(self, mechanism: Mechanism, axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
         self.kinematics = kinematics = Kinematics(mechanism)
         self.names, self.reach = coordinate_names(mechanism), reach
         fixed = [index for index, (low, high) in ranges.items() if low == high]
@@ -73,7 +71,7 @@ class Region:
         ends = list(self.held.values())
         return sorted(itertools.product(*grids), key=lambda setting: -sum(map(operator.contains, ends, setting)))
 
-    def refined(self, points: np.ndarray, job: algebra.Job, may_refine: bool) -> tuple["Region", float]:
+    def refined(self, points: np.ndarray, job: algebra.Job, may_refine: bool) -> tuple[Region, float]:
         """The region with enough steps, and by what share twice as many would change it, judged on `points`."""
         region, inside = self, self.excess(points, job) <= 0
         while self._varied:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,8 @@ from mechanisms.workspace.locating import locate
 from mechanisms.workspace.region import SETTLED, Region
 from mechanisms.workspace.settings import Ranges, read_ranges, whole_number
 from mechanisms.workspace.slicing import Slice, fitted, slices_of
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
+lazy from mechanisms.plots.workspace import workspace_figure
 
 # Without a common factor, so that two grids do not agree by missing the same thing.
 _RESOLUTIONS = {2: (101, 200, 401, 800, 1601), 3: (29, 48, 77, 125, 192)}
@@ -71,8 +70,6 @@ class Workspace:
 
     def plot(self) -> Any:
         """A matplotlib figure of the region and of some slices."""
-        from mechanisms.plots.workspace import workspace_figure
-
         return workspace_figure(self)
 
     def conditions(self) -> str:
@@ -121,17 +118,15 @@ class Workspace:
         }
 
 
-def with_limits(mechanism: "Mechanism", stroke: Any, cone: Any) -> "Mechanism":
+def with_limits(mechanism: Mechanism, stroke: Any, cone: Any) -> Mechanism:
     """The mechanism with these limits in place of its own, where they are given."""
-    from mechanisms.mechanism import Mechanism
-
     if not isinstance(mechanism, Mechanism):
         raise InputError("mechanism", "expected a parallel mechanism")
     changes = {key: value for key, value in (("stroke", stroke), ("cone", cone)) if value is not None}
     return mechanism.changed(**changes) if changes else mechanism
 
 
-def _orientation_ranges(mechanism: "Mechanism", orientation: Any) -> Ranges:
+def _orientation_ranges(mechanism: Mechanism, orientation: Any) -> Ranges:
     if orientation is None:
         return {}
     if arguments.is_list(orientation) and len(orientation) == 3 and not arguments.is_list(orientation[0]):
@@ -147,7 +142,7 @@ def _orientation_ranges(mechanism: "Mechanism", orientation: Any) -> Ranges:
 
 
 def workspace_of(
-    mechanism: "Mechanism",
+    mechanism: Mechanism,
     orientation: Any = None,
     *,
     axes: Any = None,

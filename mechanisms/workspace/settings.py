@@ -2,30 +2,28 @@
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import algebra
 from mechanisms import arguments
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw")
 Ranges = dict[int, tuple[float, float]]
 
 
-def coordinate_names(mechanism: "Mechanism") -> dict[int, str]:
+def coordinate_names(mechanism: Mechanism) -> dict[int, str]:
     """The coordinates that this kind of motion has, by number."""
     planar = mechanism.motion.is_planar
     return {index: "phi" if planar and index == 5 else COORDINATES[index] for index in mechanism.motion.twists}
 
 
-def coordinate_number(mechanism: "Mechanism", name: Any, place: str) -> int:
+def coordinate_number(mechanism: Mechanism, name: Any, place: str) -> int:
     numbers = {name: index for index, name in coordinate_names(mechanism).items()}
     return numbers[arguments.choice(name, place, numbers)]
 
 
-def read_ranges(mechanism: "Mechanism", given: Mapping[str, Any]) -> Ranges:
+def read_ranges(mechanism: Mechanism, given: Mapping[str, Any]) -> Ranges:
     """A value or [least, greatest] for some coordinates. A value is a range without width."""
     ranges = {}
     for name, value in given.items():

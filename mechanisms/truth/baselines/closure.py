@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from mechanisms.inverse import unit_of
 from mechanisms.numeric import polynomials, strengths, twist_gradients
 from mechanisms.truth.poses import pose_gaps
 from mechanisms.workspace.kinematics import Kinematics
-
-if TYPE_CHECKING:
-    from mechanisms.mechanism import Mechanism
+lazy from mechanisms.mechanism import Mechanism
 
 Solver = Callable[[np.ndarray], np.ndarray]
 _SAME = 1e-6
@@ -23,7 +20,7 @@ _SAME = 1e-6
 class Closure:
     """A point holds the pose's coordinates, positions in platform sizes, then any passive joints of closed loops."""
 
-    def __init__(self, mechanism: "Mechanism", seed: int, tracking: bool) -> None:
+    def __init__(self, mechanism: Mechanism, seed: int, tracking: bool) -> None:
         self.mechanism, self.seed, self.tracking = mechanism, seed, tracking
         self.kinematics = Kinematics(mechanism)
         self._twists = list(mechanism.motion.twists)
