@@ -1,17 +1,8 @@
 """Exact algebraic elimination: every solution of a polynomial system, with proofs."""
 
 from algebra.runtime import pickling
-lazy from algebra.bases.interface import groebner
-lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, TimeLimitReached
-lazy from algebra.families.continuation import along, follow_branch
-lazy from algebra.families.family import Family
-lazy from algebra.fields.constants import approximately, cos, sin, text_of
-lazy from algebra.fields.number_field import is_zero
-lazy from algebra.input.files import parse_system, read_system, read_text
-lazy from algebra.input.modelling import Model, Scope, model
-lazy from algebra.input.systems import exact, with_nonzero
-lazy from algebra.resultants.derivation import Derivation, derive
-lazy from algebra.resultants.interface import (
+lazy from algebra.derivation.derivation import Derivation, derive
+lazy from algebra.elimination.interface import (
     dixon_matrix,
     dixon_resultant,
     eliminate,
@@ -19,18 +10,27 @@ lazy from algebra.resultants.interface import (
     sylvester_matrix,
     symbolic,
 )
-lazy from algebra.results.auditing import discrepancies
+lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, TimeLimitReached
+lazy from algebra.families.family import Family
+lazy from algebra.families.tubes import along, follow_branch
+lazy from algebra.ideals.interface import groebner
+lazy from algebra.input.files import parse_system, read_system, read_text
+lazy from algebra.input.modelling import Model, Scope, model
+lazy from algebra.input.systems import exact, with_nonzero
+lazy from algebra.quotient.planning import forget_traces
 lazy from algebra.results.exporting import export
 lazy from algebra.results.solution import Solution
 lazy from algebra.results.solutions import Solutions, from_stored, load_result
 lazy from algebra.results.storage import atomically, stored_file
+lazy from algebra.rings.constants import approximately, cos, sin, text_of
+lazy from algebra.rings.number_field import is_zero
+lazy from algebra.rings.system import System
 lazy from algebra.runtime.compiling import kernel
 lazy from algebra.runtime.job import Job
-lazy from algebra.runtime.worker import in_processes
+lazy from algebra.runtime.pools import in_processes
+lazy from algebra.solving.auditing import discrepancies
 lazy from algebra.solving.interface import dimension, solve
-lazy from algebra.solving.planning import forget_traces
 lazy from algebra.solving.solver import affine_system, random_sections, solve_system, system_dimension
-lazy from algebra.system import System
 
 __all__ = [
     "Derivation",

@@ -14,7 +14,7 @@ import numpy as np
 from tabulate import tabulate
 
 import algebra
-from algebra.system import Ratio
+from algebra.rings.system import Ratio
 from benchmarks import msolve
 
 LACKS = "msolve lacks"

@@ -12,9 +12,9 @@ from support import EXAMPLES, assert_same_points, data, run
 
 import algebra
 import mechanisms
-from algebra.families.arithmetic import DOUBLE, DOUBLE_DOUBLE
-from algebra.families.numerics import Numerics
-from algebra.families.values import decimals_of
+from algebra.homotopy.arithmetic import DOUBLE, DOUBLE_DOUBLE
+from algebra.homotopy.numerics import Numerics
+from algebra.homotopy.parameters import decimals_of
 
 CASES = data("mechanisms")
 RPR = mechanisms.example("3-rpr")

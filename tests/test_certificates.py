@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import algebra
-from algebra.fields.number_field import field_of
-from algebra.fields.univariate import FieldPolynomial
+from algebra.certify.krawczyk import Krawczyk
+from algebra.certify.residuals import Verifier
+from algebra.quotient.plan import Plan
+from algebra.rings.number_field import field_of
+from algebra.rings.univariate import FieldPolynomial
+from algebra.roots.disjointness import meeting_boxes
+from algebra.roots.isolation import Roots
 from algebra.runtime.precision import precision
-from algebra.solving.disjointness import meeting_boxes
-from algebra.solving.krawczyk import Krawczyk
-from algebra.solving.plan import Plan
-from algebra.solving.roots import Roots
-from algebra.solving.verification import Verifier
 
 CIRCLE = algebra.parse_system("x^2 + y^2 = 25\n3*y = 4*x")
 NAN = flint.arb("nan")

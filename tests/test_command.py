@@ -11,7 +11,7 @@ from support import DATA, EXAMPLES, counts, run
 
 import algebra
 import mechanisms
-from algebra.runtime.worker import interruptibly
+from algebra.runtime.pools import interruptibly
 from benchmarks.problems import katsura
 
 COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]

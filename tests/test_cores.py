@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 import algebra
-from algebra.runtime import forking
+from algebra.runtime import forks as forking
 from benchmarks.problems import cyclic, katsura
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="forks on Linux only")
@@ -74,7 +74,7 @@ def test_a_timeout_stops_the_copies(eager):
 def test_a_program_forks_only_while_it_has_no_other_thread_at_work():
     code = """
 import threading
-from algebra.runtime.forking import _can_fork
+from algebra.runtime.forks import _can_fork
 alone, done = _can_fork(), threading.Event()
 threading.Thread(target=done.wait).start()
 print(alone, _can_fork())

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import algebra
+from algebra.roots.estimates import Estimates
+from algebra.roots.remainders import Remainders
 from algebra.runtime.precision import precision
-from algebra.solving.estimates import Estimates
-from algebra.solving.remainders import Remainders
 from benchmarks.problems import cyclic, katsura
 
 dyadic = st.builds(lambda top, shift: flint.arb((top, shift)), st.integers(-(2**30), 2**30), st.integers(-36, -24))
@@ -31,7 +31,7 @@ def test_values_survive_heavy_cancellation(count, degree, real, imaginary, rando
 @pytest.mark.parametrize("equations", [katsura(5), cyclic(5), ["x^9 = sqrt(2)*y - 1000", "y^3 + x*y = 1/1000"]])
 def test_estimates_are_as_good_as_they_claim(monkeypatch, equations, digits):
     estimates, point = [], Estimates.point
-    monkeypatch.setattr("algebra.solving.enclosure.SMALLEST_DEGREE", 1)
+    monkeypatch.setattr("algebra.certify.enclosure.SMALLEST_DEGREE", 1)
     monkeypatch.setattr(Estimates, "point", lambda *given: estimates.append(point(*given)) or estimates[-1])
     result = algebra.solve(equations, digits=digits, workers=1)
     assert sum(map(bool, estimates)) > 0.9 * len(estimates) > 0
@@ -43,7 +43,7 @@ def test_estimates_are_as_good_as_they_claim(monkeypatch, equations, digits):
 
 
 def test_wrong_estimates_cost_time_only(monkeypatch):
-    monkeypatch.setattr("algebra.solving.enclosure.SMALLEST_DEGREE", 1)
+    monkeypatch.setattr("algebra.certify.enclosure.SMALLEST_DEGREE", 1)
     monkeypatch.setattr(Estimates, "point", lambda _, root, __: [type(root.ball)(2), type(root.ball)(1)])
     result = algebra.solve(["x^2 + y^2 = 5", "x*y = 2"], timeout=60)
     assert [(s["x"], s["y"]) for s in result] == [(-2, -1), (-1, -2), (1, 2), (2, 1)]

@@ -11,8 +11,9 @@ from sympy.abc import a, b, c, t, x, y, z
 
 import algebra
 import mechanisms
-from algebra.resultants import bounds, route
-from algebra.resultants.bounds import TooLarge
+from algebra.ideals import bounds
+from algebra.ideals.bounds import TooLarge
+from algebra.resultants import route
 
 METHODS = ["groebner", "sylvester", "dixon", "sympy", None]
 

@@ -12,9 +12,9 @@ from algebra.bases.pairs import Pairs
 from algebra.bases.sketch import SMALLEST_PRIME, Sketch
 from algebra.bases.trace import Step, Trace, prune
 from algebra.modular.lanes import WIDTH
+from algebra.rings.monomials import Monomial
 from algebra.runtime.job import Job
 
-Monomial = tuple[int, ...]
 Support = tuple[Monomial, ...]
 
 _ENTRIES_WORTH_A_SKETCH = 4_000

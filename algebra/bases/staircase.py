@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from algebra import limits
-from algebra.bases.f4 import Monomial
 from algebra.errors import TooManySolutions
+from algebra.rings.monomials import Monomial, shifted
 from algebra.runtime.job import Job
 
 
@@ -24,10 +24,6 @@ def dimension_of(leads: Sequence[Monomial], variables: int, job: Job) -> int:
 
     supports = frozenset(frozenset(v for v, exponent in enumerate(lead) if exponent) for lead in leads)
     return -1 if frozenset() in supports else variables - fewest_to_cover(supports)
-
-
-def shifted(monomial: Monomial, variable: int, by: int = 1) -> Monomial:
-    return (*monomial[:variable], monomial[variable] + by, *monomial[variable + 1 :])
 
 
 def standard_monomials(leads: Sequence[Monomial], variables: int) -> list[Monomial]:

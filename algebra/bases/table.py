@@ -7,13 +7,15 @@ from functools import cached_property, partial
 import flint
 import numpy as np
 
-from algebra.bases.f4 import F4, Monomial, Support
+from algebra.bases.f4 import F4, Support
 from algebra.bases.monomials import Order
-from algebra.fields.number_field import NumberField
 from algebra.modular.primes import learning_prime
 from algebra.modular.residues import IntegerVector
+from algebra.rings.monomials import Monomial
+from algebra.rings.number_field import NumberField
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import ring
 from algebra.runtime.job import Job
-from algebra.system import Polynomial, ring
 
 _SMALL_BEZOUT_NUMBER = 256
 

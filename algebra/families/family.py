@@ -8,16 +8,16 @@ import numpy as np
 import sympy
 
 from algebra.errors import LimitReached, TimeLimitReached
-from algebra.families.arithmetic import DOUBLE, DOUBLE_DOUBLE
-from algebra.families.discs import collisions
-from algebra.families.homotopy import follow
 from algebra.families.members import in_columns
-from algebra.families.numerics import Numerics
 from algebra.families.preparation import Start, prepare
-from algebra.families.values import decimals_of
+from algebra.homotopy.arithmetic import DOUBLE, DOUBLE_DOUBLE
+from algebra.homotopy.discs import collisions
+from algebra.homotopy.numerics import Numerics
+from algebra.homotopy.parameters import decimals_of
+from algebra.homotopy.tracker import follow
+from algebra.rings.system import System
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job, retried
-from algebra.system import System
 
 UNSETTLED = 2
 _ACCURACY = 1e-9

@@ -8,18 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algebra.bases.f4 import F4, Monomial
+from algebra.bases.f4 import F4
 from algebra.bases.monomials import Order
 from algebra.bases.staircase import dimension_of, standard_monomials
 from algebra.bases.table import Table, over_field
 from algebra.errors import CheckFailed
-from algebra.families.values import Reduction
+from algebra.homotopy.parameters import Reduction
 from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block, learning_prime, split_primes
+from algebra.quotient.plan import Extension
+from algebra.rings.monomials import Monomial, MonomialValues
+from algebra.rings.system import System
 from algebra.runtime.job import Job
-from algebra.solving.monomial_values import MonomialValues
-from algebra.solving.plan import Extension
-from algebra.system import System
 
 _PRIMES = 2
 

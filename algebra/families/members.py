@@ -9,13 +9,14 @@ import numpy as np
 import sympy
 
 from algebra.errors import InputError
-from algebra.families.program import split
-from algebra.fields.constants import cos, sin
+from algebra.homotopy.program import split
 from algebra.input.modelling import Model, Scope, model
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
+from algebra.rings.constants import cos, sin
+from algebra.rings.polynomials import Polynomial, as_expression
+from algebra.rings.system import Ratio, System, ring
 from algebra.runtime.precision import precision
-from algebra.system import Polynomial, Ratio, System, as_expression, ring
 
 
 def in_columns(system: System, columns: Sequence[sympy.Symbol]) -> tuple[System, np.ndarray]:
@@ -76,7 +77,3 @@ def long_point(solution: Solution, scales: np.ndarray) -> np.ndarray:
     with precision(192):
         balls = [solution.balls[str(v)] / scale for v, scale in enumerate(scales)]
         return np.array([np.transpose([split(z.real.mid())[:2], split(z.imag.mid())[:2]]) for z in balls])
-
-
-def power_of_two(sizes: np.ndarray) -> np.ndarray:
-    return np.exp2(np.round(np.log2(np.where(sizes > 0, sizes, 1))))

@@ -13,16 +13,17 @@ import numpy as np
 import sympy
 
 from algebra.errors import CheckFailed, InfinitelyManySolutions
-from algebra.families.arithmetic import DOUBLE_DOUBLE
-from algebra.families.discs import collisions
 from algebra.families.generic import GenericTrace
-from algebra.families.homotopy import follow
 from algebra.families.members import long_point, member, showing_unknowns, unknown_sizes
-from algebra.families.numerics import Numerics
+from algebra.homotopy.arithmetic import DOUBLE_DOUBLE
+from algebra.homotopy.discs import collisions
+from algebra.homotopy.numerics import Numerics
+from algebra.homotopy.tracker import follow
+from algebra.rings.charts import chart, missed_by
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System
 from algebra.runtime.job import Job
-from algebra.solving.charts import chart, missed_by
 from algebra.solving.solver import solve_system
-from algebra.system import Polynomial, System
 
 _CHART_WEIGHTS = (3, -2, 5, 7, -11, 13)
 _STARTS = 2

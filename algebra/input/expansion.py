@@ -12,13 +12,14 @@ import sympy
 
 from algebra import limits
 from algebra.errors import InputError, InputTooLarge
-from algebra.fields import constants
-from algebra.fields.number_field import is_zero
 from algebra.input.arithmetic import power, product
 from algebra.input.syntax import Call, Constant, Equation, Name, Power, Product, Sum, Tree, walk
+from algebra.rings import constants
+from algebra.rings.number_field import is_zero
+from algebra.rings.polynomials import Polynomial, as_expression
+from algebra.rings.system import Ratio, ring
 from algebra.runtime.job import Job
 from algebra.runtime.precision import precision
-from algebra.system import Polynomial, Ratio, as_expression, ring
 
 CONSTANTS = {"I": sympy.I, "pi": sympy.pi, "π": sympy.pi, "deg": sympy.pi / 180}
 _CIRCULAR = ("sin", "cos", "tan", "cot")

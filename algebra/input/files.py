@@ -10,8 +10,8 @@ from algebra import limits
 from algebra.errors import InputError, InputTooLarge
 from algebra.input.syntax import NAME, Equation, Name, parse
 from algebra.input.systems import build_system, declared, occurring
+from algebra.rings.system import System
 from algebra.runtime.job import Job
-from algebra.system import System
 
 _PHCPACK = re.compile(r"\s*([0-9]{1,9})(?:[ \t]+([0-9]{1,9}))?[ \t]*\n(?=[^;]*;)")
 _MSOLVE = re.compile(rf"\s*({NAME}(?:[ \t]*,[ \t]*{NAME})*)[ \t,]*\n\s*([0-9]+)[ \t,]*\n")

@@ -10,7 +10,8 @@ from sympy.polys.rings import PolyRing
 
 from algebra import limits
 from algebra.errors import InputTooLarge
-from algebra.system import Polynomial, Ratio, System, ring
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import Ratio, System, ring
 
 
 class Model(NamedTuple):

@@ -12,12 +12,12 @@ import sympy
 
 from algebra import limits
 from algebra.errors import InputError, InputTooLarge
-from algebra.fields.constants import sympy_rational
 from algebra.input.expansion import CONSTANTS, Expander
 from algebra.input.expressions import SYMBOL_KINDS, equation_of, name_of
 from algebra.input.syntax import NAME, Equation, Name, walk
+from algebra.rings.constants import sympy_rational
+from algebra.rings.system import Ratio, System, ring
 from algebra.runtime.job import Job
-from algebra.system import Ratio, System, ring
 
 _SHORT_TEXT = 200
 

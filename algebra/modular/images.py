@@ -8,7 +8,7 @@ import numpy as np
 
 from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block, blocks_of, split_primes
-from algebra.runtime.forking import in_forks
+from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
 
 # With fewer multiply-adds a lane than this, much of the time goes to Python, which threads cannot share.

@@ -17,7 +17,7 @@ from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block
 from algebra.modular.remaindering import Remainderer
 from algebra.runtime.job import Job
-from algebra.runtime.worker import interruptibly
+from algebra.runtime.pools import interruptibly
 
 # A number is accepted when it is this many bits shorter than the product of the random primes.
 MARGIN_BITS = 64

@@ -14,7 +14,7 @@ import numpy as np
 
 from algebra.modular.residues import limbs_of
 from algebra.runtime.compiling import kernel
-from algebra.runtime.forking import in_forks
+from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
 
 # The matrix product is quadratic in the number of primes, so longer lists are halved first.

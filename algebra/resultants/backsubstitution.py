@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 
 import flint
 
-from algebra.resultants.kernels import Kernel, by_sylvester
-from algebra.resultants.matrices import coefficients, degree, variables_of
 from algebra.resultants.ordering import Choice, cancelled, choices
+from algebra.resultants.pairwise import Resultant, by_sylvester
 from algebra.resultants.points import Point, Undecided, field_with
+from algebra.rings.polynomials import coefficients, degree, variables_of
 from algebra.runtime.job import Job
 
 type Residues = flint.nmod_mpoly
@@ -26,8 +26,8 @@ class BackSubstitution:
     Distinct irreducible polynomials have no common factor, so no resultant vanishes identically.
     """
 
-    def __init__(self, context: flint.nmod_mpoly_ctx, job: Job, kernel: Kernel = by_sylvester) -> None:
-        self._context, self._job, self._kernel = context, job, kernel
+    def __init__(self, context: flint.nmod_mpoly_ctx, job: Job, resultant: Resultant = by_sylvester) -> None:
+        self._context, self._job, self._resultant = context, job, resultant
         self._spent = 0
         self._factored: dict[str, list[Residues]] = {}
 
@@ -74,7 +74,7 @@ class BackSubstitution:
         doubtful = [factor for factor in self._factors(lead) if factor not in nonzero]
         below = [condition for condition in nonzero if degree(condition, variable) <= 0]
         here = [condition for condition in nonzero if degree(condition, variable) > 0]
-        resultants = [self._kernel(pivot, other, variable) for other in others]
+        resultants = [self._resultant(pivot, other, variable) for other in others]
         remaining = [[v for v in group if v != variable] for group in groups]
         partial = self._solve(rest + resultants, below + doubtful, remaining)
         points = [point for start in partial for point in self._extended(start, choice, here)]

@@ -12,12 +12,13 @@ from typing import Any
 
 import flint
 
-from algebra.bases.f4 import F4, Monomial
+from algebra.bases.f4 import F4
 from algebra.bases.monomials import Order
-from algebra.bases.staircase import dimension_of, shifted, standard_monomials
+from algebra.bases.staircase import dimension_of, standard_monomials
 from algebra.bases.table import Table
-from algebra.resultants.determinant import determinant
 from algebra.resultants.points import Point, Undecided, echelon, field_with
+from algebra.rings.monomials import Monomial, shifted
+from algebra.rings.polynomials import determinant
 from algebra.runtime.job import Job
 
 _MOST_SOLUTIONS = 400

@@ -6,42 +6,12 @@ from typing import Any
 
 import flint
 
-from algebra.resultants.determinant import determinant
+from algebra.rings.monomials import Monomial
+from algebra.rings.polynomials import coefficients, collected, determinant
 
-Monomial = tuple[int, ...]
 Rows = list[list[Any]]
 
 _RANK_PRIME = (1 << 61) - 1
-
-
-def degree(polynomial: Any, variable: int) -> int:
-    return int(polynomial.degrees()[variable])
-
-
-def variables_of(polynomial: Any) -> set[int]:
-    return {v for v, power in enumerate(polynomial.degrees()) if power > 0}
-
-
-def coefficients(polynomial: Any, variable: int) -> list[Any]:
-    """From the highest power of the variable down."""
-    generator, found = polynomial.context().gen(variable), []
-    while polynomial != 0:
-        found.append(polynomial.subs({variable: 0}))
-        polynomial = (polynomial - found[-1]) / generator
-    return found[::-1]
-
-
-def collected(polynomial: Any, variables: Sequence[int]) -> dict[Monomial, Any]:
-    """The nonzero coefficient of each monomial in these variables."""
-    terms: dict[Monomial, Any] = {(): polynomial} if polynomial != 0 else {}
-    for variable in variables:
-        terms = {
-            (*monomial, power): part
-            for monomial, whole in terms.items()
-            for power, part in enumerate(coefficients(whole, variable)[::-1])
-            if part != 0
-        }
-    return terms
 
 
 def sylvester_rows(f: Any, g: Any, variable: int, fewer: int = 0) -> Rows:

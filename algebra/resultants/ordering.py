@@ -5,9 +5,9 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from algebra.resultants.kernels import most_terms
-from algebra.resultants.matrices import coefficients, degree, variables_of
+from algebra.resultants.pairwise import most_terms
 from algebra.resultants.points import Point
+from algebra.rings.polynomials import coefficients, degree, variables_of
 from algebra.runtime.job import Job
 
 _REHEARSED_ORDERS = 8

@@ -7,7 +7,7 @@ from typing import Any
 
 import flint
 
-from algebra.resultants.matrices import coefficients, variables_of
+from algebra.rings.polynomials import coefficients, variables_of
 
 
 class Undecided(Exception):

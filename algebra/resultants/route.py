@@ -6,24 +6,24 @@ from collections.abc import Callable
 from algebra.bases.table import Table
 from algebra.errors import CheckFailed, InputError
 from algebra.modular.primes import LEARNING_BITS, split_primes
+from algebra.quotient import planning
+from algebra.quotient.plan import Extension
+from algebra.quotient.representation import Representation
 from algebra.resultants.backsubstitution import BackSubstitution
 from algebra.resultants.hybrid import hybrid_points
-from algebra.resultants.kernels import KERNELS
-from algebra.resultants.newton import Lifting, exact_representation
+from algebra.resultants.padic_lifting import Lifting, exact_representation
+from algebra.resultants.pairwise import RESULTANTS
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
 from algebra.runtime.job import Job
-from algebra.solving import planning
-from algebra.solving.plan import Extension
-from algebra.solving.representation import Representation
 
 Finder = Callable[[Table, Table, Specialisation, Job], list[Point]]
 _FORMS = 8
 
 
 def check_method(method: object, *others: str) -> None:
-    if not isinstance(method, str) or method not in (*KERNELS, "groebner", *others):
-        raise InputError("method", f"choose from {', '.join(('groebner', *KERNELS, *others))}; found {method!r:.40}")
+    if not isinstance(method, str) or method not in (*RESULTANTS, "groebner", *others):
+        raise InputError("method", f"choose from {', '.join(('groebner', *RESULTANTS, *others))}; found {method!r:.40}")
 
 
 def represent(equations: Table, nonzero: Table, job: Job) -> Representation | int:
@@ -51,7 +51,7 @@ def _remarking(found: Representation | int, remark: str, job: Job) -> Representa
 def _by_resultants(equations: Table, nonzero: Table, modular: Specialisation, job: Job) -> list[Point]:
     job.checkpoint("resultants modulo a prime")
     polynomials, conditions = ([modular(p) for p in table.polynomials] for table in (equations, nonzero))
-    solver = BackSubstitution(modular.context, job, KERNELS[job.method])
+    solver = BackSubstitution(modular.context, job, RESULTANTS[job.method])
     return solver.points(polynomials, conditions, range(equations.variables))
 
 

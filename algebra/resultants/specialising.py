@@ -8,12 +8,12 @@ import flint
 import sympy
 
 from algebra.errors import InputError
-from algebra.fields.constants import plain
-from algebra.fields.number_field import NumberField
 from algebra.input.expressions import SYMBOL_KINDS
 from algebra.modular.primes import learning_prime
+from algebra.rings.constants import plain
+from algebra.rings.number_field import NumberField
+from algebra.rings.polynomials import Polynomial
 from algebra.runtime.job import Job
-from algebra.system import Polynomial
 
 _DRAWS = 2000
 

@@ -8,9 +8,10 @@ import flint
 
 from algebra.bases.table import over_field
 from algebra.errors import InputError
-from algebra.fields.constants import ball
+from algebra.rings.constants import ball
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System, ring
 from algebra.runtime.precision import precision
-from algebra.system import Polynomial, System, ring
 
 
 def export(system: System, style: str, conjugates: bool = False) -> str:

@@ -13,17 +13,17 @@ import flint
 import sympy
 from tabulate import tabulate
 
+from algebra.certify.quantities import table_of
 from algebra.errors import InputError
-from algebra.fields.univariate import FieldPolynomial
 from algebra.input.expressions import name_of
+from algebra.quotient.representation import Representation
+from algebra.results.dropped_roots import true_factor
 from algebra.results.solution import Solution, nearly_coincide
 from algebra.results.storage import FORMAT, atomically, exact_data, fields_from, stored_file
+from algebra.rings.system import Ratio, System
+from algebra.rings.univariate import FieldPolynomial
+from algebra.roots.disjointness import meeting_boxes
 from algebra.runtime.job import Job
-from algebra.solving.branches import true_factor
-from algebra.solving.disjointness import meeting_boxes
-from algebra.solving.quantities import table_of
-from algebra.solving.representation import Representation
-from algebra.system import Ratio, System
 
 _SHOWN_ROWS = 64
 

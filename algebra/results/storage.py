@@ -17,17 +17,18 @@ import sympy
 
 from algebra import limits
 from algebra.errors import InputError
-from algebra.fields.constants import text_of
-from algebra.fields.number_field import NumberField
-from algebra.fields.univariate import FieldPolynomial
 from algebra.input.expansion import Expander
 from algebra.input.files import read_text
 from algebra.input.syntax import parse
 from algebra.input.systems import exact
+from algebra.quotient.representation import Representation
 from algebra.results.solution import Solution
+from algebra.rings.constants import text_of
+from algebra.rings.number_field import NumberField
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import Ratio, System
+from algebra.rings.univariate import FieldPolynomial
 from algebra.runtime.job import Job
-from algebra.solving.representation import Representation
-from algebra.system import Polynomial, Ratio, System
 lazy from algebra.results.solutions import Solutions
 
 FORMAT = 1

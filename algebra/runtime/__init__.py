@@ -1,1 +1,1 @@
-"""What every computation needs: its clock, its compiler, its precision."""
+"""What every computation needs: its clock, its cores, its compiler, its precision and its files."""

@@ -1,1 +1,1 @@
-"""From a System to its solutions: representation, roots, certificates, verification."""
+"""The choice of route from a System to its solutions, and the audit of a stored result."""

@@ -5,9 +5,9 @@ from typing import Any
 from algebra.errors import InputError
 from algebra.input.systems import build_system, declared, equations_of, with_nonzero
 from algebra.results.solutions import Solutions
+from algebra.rings.system import System
 from algebra.runtime.job import Job, Progress
 from algebra.solving.solver import solve_system, system_dimension
-from algebra.system import System
 
 
 def _system(equations: Any, unknowns: Any, nonzero: Any, job: Job) -> System:

@@ -9,17 +9,18 @@ from typing import Any
 
 from algebra import limits
 from algebra.bases.table import Table, over_field
+from algebra.certify.enclosure import Encloser
 from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, NotNearEnough
-from algebra.fields.constants import text_of
-from algebra.fields.number_field import NEARBY_BITS, NumberField, field_of
+from algebra.ideals.regular import regular_part
+from algebra.quotient import planning
+from algebra.results.reading import Reader, Reading
 from algebra.results.solutions import Solutions
+from algebra.rings.charts import chart, chart_weights, generic_weights, missed_by
+from algebra.rings.constants import text_of
+from algebra.rings.number_field import NEARBY_BITS, NumberField, field_of
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System
 from algebra.runtime.job import Job, retried, whole_number
-from algebra.solving import planning
-from algebra.solving.charts import chart, chart_weights, generic_weights, missed_by
-from algebra.solving.enclosure import Encloser
-from algebra.solving.reading import Reader, Reading
-from algebra.solving.regular import regular_part
-from algebra.system import Polynomial, System
 lazy from algebra.resultants.route import represent
 
 _SECTIONS = 8

@@ -1,0 +1,1 @@
+"""Proofs that balls hold solutions, and mpmath's independent check."""

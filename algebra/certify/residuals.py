@@ -1,0 +1,74 @@
+"""The independent check: the equations as given, evaluated by mpmath at a solution's digits.
+
+It shares no arithmetic with the certificates: neither balls nor the coefficient field.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from mpmath import libmp
+
+from algebra.rings.constants import plain
+from algebra.rings.monomials import MonomialValues
+from algebra.rings.polynomials import Polynomial
+from algebra.runtime.precision import precision
+
+type Number = mpmath.mpf | mpmath.mpc
+_LOG_OF_ZERO = -1e15
+
+
+@functools.lru_cache(maxsize=256)
+def _value(constant: sympy.Expr, bits: int) -> Number:
+    with precision(bits):  # sympy sets mpmath's process-wide precision, so it takes the same turn
+        return plain(constant)._to_mpmath(bits, allow_ints=False)
+
+
+class Verifier:
+    """A residual is the largest of |equation| / |its largest term|, so it does not depend on scale."""
+
+    def __init__(
+        self, equations: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr], bits: int
+    ) -> None:
+        self._bits = bits
+        self._constants = [_value(constant, bits) for constant in constants]
+        supports = [[tuple(map(int, monomial)) for monomial in f.monoms()] for f in equations]
+        self._monomials = MonomialValues.of((m for support in supports for m in support), unknowns + len(constants))
+        self._exponents = np.array(list(self._monomials.index), dtype=np.float64)
+        self._equations = []
+        for equation, support in zip(equations, supports):
+            scale = math.lcm(*(int(c.denominator) for c in equation.coeffs()))
+            integers = [int(c * scale) for c in equation.coeffs()]
+            places = [self._monomials.index[monomial] for monomial in support]
+            self._equations.append((integers, places, np.array([math.log2(abs(c)) for c in integers])))
+
+    def residual(self, point: Sequence[Number]) -> mpmath.mpf:
+        """Infinite if a coordinate is not a finite number."""
+        numbers = [*point, *self._constants]
+        if not all(map(mpmath.isfinite, numbers)):
+            return mpmath.inf
+        sizes = self._exponents @ [mpmath.mag(x) - 1 if x else _LOG_OF_ZERO for x in numbers]
+        parts = self._monomial_parts(numbers)
+        # The sums are exact, in fixed point, so only the products are rounded.
+        shift = -min(exponent for part in parts for _, _, exponent, _ in part)
+        fixed = [[libmp.to_fixed(value, shift) for value in part] for part in parts]
+        worst = -math.inf
+        for integers, places, coefficient_sizes in self._equations:
+            total = sum(abs(sum(map(operator.mul, integers, map(part.__getitem__, places)))) for part in fixed)
+            if total:
+                worst = max(worst, math.log2(total) - shift - (sizes[places] + coefficient_sizes).max())
+        return mpmath.mpf(0) if worst == -math.inf else mpmath.ldexp(2.0 ** (worst % 1), math.floor(worst))
+
+    def _monomial_parts(self, numbers: list[Number]) -> Sequence[Sequence[Any]]:
+        """The monomials' real parts and, unless all numbers are real, their imaginary parts."""
+        bits = self._bits
+        if all(isinstance(x, mpmath.mpf) for x in numbers):
+            return [self._monomials.at([x._mpf_ for x in numbers], libmp.fone, lambda a, b: libmp.mpf_mul(a, b, bits))]
+        pairs = [x._mpc_ if isinstance(x, mpmath.mpc) else (x._mpf_, libmp.fzero) for x in numbers]
+        one = libmp.fone, libmp.fzero
+        return list(zip(*self._monomials.at(pairs, one, lambda a, b: libmp.mpc_mul(a, b, bits))))

@@ -1,0 +1,1 @@
+"""One unknown's polynomial with the steps that led to it, typeset or as code."""

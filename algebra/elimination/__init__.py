@@ -1,0 +1,1 @@
+"""Removing unknowns while parameters stay symbols."""

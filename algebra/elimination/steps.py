@@ -1,0 +1,115 @@
+"""The record of a derivation: its steps, the factors dropped, and the formulas that lead back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import sympy
+
+from algebra.elimination.setting import Setting
+from algebra.resultants.matrices import Rows
+from algebra.rings.polynomials import Polynomial, as_expression, coefficients, degree, variables_of
+
+
+@dataclass(frozen=True, eq=False)
+class Named:
+    """A polynomial that the derivation calls f<number>. `poly` converts it, which takes time if it is large."""
+
+    setting: Setting
+    exact: Polynomial
+    number: int = 0
+
+    @property
+    def unknowns(self) -> list[int]:
+        return [v for v in sorted(variables_of(self.exact)) if v < len(self.setting.unknowns)]
+
+    @cached_property
+    def poly(self) -> sympy.Poly:
+        """In the unknowns that occur; if there are none, in the parameters."""
+        parameters = sorted(variables_of(self.exact) - {self.setting.ring.nvars() - 1})
+        return self.setting.poly(self.exact, self.unknowns or parameters or [0])
+
+
+class Dropped(NamedTuple):
+    named: Named
+    power: int
+    reason: str
+
+    @property
+    def factor(self) -> sympy.Poly:
+        return self.named.poly
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """One determinant. It removes `variables` from the polynomials numbered `sources`.
+
+    `degrees` are the determinant's in each unknown, before any factor is dropped. `kept` has the true factors.
+    The hybrid also has the monomials of its `columns`, and the `pattern` of its entries' degrees (-1 for zero).
+    """
+
+    setting: Setting
+    kind: str
+    variables: tuple[sympy.Expr, ...]
+    sources: tuple[int, ...]
+    size: int
+    rows: Callable[[], Rows]
+    degrees: dict[sympy.Expr, int]
+    kept: tuple[Named, ...]
+    dropped: tuple[Dropped, ...]
+    pattern: Sequence[Sequence[int]] = ()
+    columns: Sequence[sympy.Expr] = ()
+
+    @property
+    def degree(self) -> int:
+        """The highest of `degrees`."""
+        return max(self.degrees.values(), default=0)
+
+    @property
+    def factors(self) -> list[sympy.Poly]:
+        return [named.poly for named in self.kept]
+
+    @cached_property
+    def matrix(self) -> sympy.Matrix:
+        return sympy.Matrix([[as_expression(entry, self.setting.symbols) for entry in row] for row in self.rows()])
+
+    def __repr__(self) -> str:
+        removed = ", ".join(map(str, self.variables))
+        return f"<{self.kind} step: {self.size} x {self.size} matrix removes {removed}, degree {self.degree}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula:
+    """`unknown` is a root of `polynomial`, in which the other unknowns are known by now.
+
+    Where solutions share those other values, its degree is above 1, and the constraints say which roots to take.
+    """
+
+    variable: int
+    named: Named
+
+    @property
+    def unknown(self) -> sympy.Expr:
+        return self.named.setting.unknowns[self.variable]
+
+    @property
+    def degree(self) -> int:
+        return degree(self.named.exact, self.variable)
+
+    @cached_property
+    def polynomial(self) -> sympy.Poly:
+        return self.named.setting.poly(self.named.exact, [self.variable])
+
+    @cached_property
+    def expression(self) -> sympy.Expr | None:
+        """The unknown's value, if the polynomial is linear."""
+        if self.degree > 1:
+            return None
+        slope, offset = (
+            as_expression(c, self.named.setting.symbols) for c in coefficients(self.named.exact, self.variable)
+        )
+        return -offset / slope
+
+    def __repr__(self) -> str:
+        return f"<{self.unknown} from a polynomial of degree {self.degree} with {len(self.named.exact)} terms>"

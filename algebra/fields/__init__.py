@@ -1,1 +1,0 @@
-"""Exact constants and the number field that holds them."""

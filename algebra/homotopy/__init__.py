@@ -1,0 +1,1 @@
+"""Path tracking and Krawczyk's test in floating-point lanes."""

@@ -1,0 +1,71 @@
+"""A square family in floating point: its program, its scales, and proofs about single solutions."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import flint
+import numpy as np
+
+from algebra.homotopy.discs import Discs, enclose
+from algebra.homotopy.parameters import Parameters, parameters_of
+from algebra.homotopy.program import compile_program
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System
+
+_ROUNDING = 2.0**-50
+
+
+class Readings(NamedTuple):
+    """For each point: its discs, whether they hold a true solution, whether that fails a surplus equation for
+    certain, and the real parts of its outputs."""
+
+    discs: Discs
+    proved: np.ndarray
+    excluded: np.ndarray
+    outputs: np.ndarray
+    radii: np.ndarray
+
+
+class Numerics:
+    """`sizes` are typical absolute values of the unknowns, and `typical` those of the columns."""
+
+    def __init__(
+        self,
+        system: System,
+        circular: np.ndarray,
+        sizes: np.ndarray,
+        typical: np.ndarray,
+        surplus: Sequence[Polynomial] = (),
+    ) -> None:
+        self.circular = circular
+        self.scales = _power_of_two(sizes)
+        self.column_scales = np.where(circular, 1, _power_of_two(np.abs(typical)))
+        scales = [*self.scales, *np.repeat(self.column_scales, 1 + circular)]
+        extras = [*system.nonzero, *surplus, *(part for ratio in system.outputs.values() for part in ratio)]
+        distinct = [polynomial for k, polynomial in enumerate(extras) if extras.index(polynomial) == k]
+        places = np.array([distinct.index(polynomial) for polynomial in extras])
+        self._nonzero, self._surplus, ratios = np.split(places, np.cumsum([len(system.nonzero), len(surplus)]))
+        self._tops, self._bottoms = ratios.reshape(-1, 2).T
+        self.program = compile_program(system, [flint.fmpq(*scale.as_integer_ratio()) for scale in scales], distinct)
+
+    def parameters(self, rows: np.ndarray, kind: tuple[int, ...]) -> Parameters:
+        return parameters_of(rows, self.circular, self.column_scales, kind)
+
+    def read(self, points: np.ndarray, parameters: Parameters, wanted: np.ndarray) -> Readings:
+        """Outputs are computed for the `wanted` points only, which must be real."""
+        discs = enclose(self.program, points, parameters.values, parameters.radii)
+        with np.errstate(all="ignore"):
+            nonzero, surplus = (
+                np.abs(discs.extras[:, places]) * (1 - _ROUNDING) > discs.extra_radii[:, places]
+                for places in (self._nonzero, self._surplus)
+            )
+            values = discs.extras[wanted].real
+            errors = discs.extra_radii[wanted] + _ROUNDING * np.abs(values)
+            outputs = values[:, self._tops] / values[:, self._bottoms]
+            room = np.maximum(np.abs(values) - errors, 0)[:, self._bottoms]
+            radii = (errors[:, self._tops] + np.abs(outputs) * errors[:, self._bottoms]) / room * (1 + 2.0**-30)
+        return Readings(discs, discs.proved & nonzero.all(axis=1), surplus.any(axis=1), outputs, radii)
+
+
+def _power_of_two(sizes: np.ndarray) -> np.ndarray:
+    return np.exp2(np.round(np.log2(np.where(sizes > 0, sizes, 1))))

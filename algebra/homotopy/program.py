@@ -1,0 +1,136 @@
+"""A square system, its derivatives and its outputs, as tables that kernels evaluate in lanes."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import flint
+import numpy as np
+
+from algebra.homotopy.arithmetic import (
+    conjugate,
+    get,
+    negative,
+    product_add,
+    put,
+    real_like,
+    reciprocal,
+    scale_add,
+    zeros,
+)
+from algebra.modular.lanes import spread
+from algebra.rings.constants import ball
+from algebra.rings.monomials import MonomialValues
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System
+from algebra.runtime.compiling import kernel
+from algebra.runtime.precision import precision
+
+_BITS = 256
+
+
+class Program(NamedTuple):
+    """Monomial 0 is 1; the unknowns and the parameters follow, and then one for each pair of `products`.
+
+    Polynomial k has the terms starts[k] to starts[k + 1]. A row of `coefficients` is a double-double and a
+    bound on its error. With n unknowns and m parameters the polynomials are: n equations, their n * n
+    derivatives by rows, their n * m derivatives by the parameters, and then the extras.
+    """
+
+    products: np.ndarray
+    starts: np.ndarray
+    monomials: np.ndarray
+    coefficients: np.ndarray
+
+
+def split(value: flint.arb) -> tuple[float, float, float]:
+    high = float(value)
+    low = float(value - high)
+    return high, low, 2 * float((value - high - low).abs_upper())
+
+
+def compile_program(system: System, scales: Sequence[flint.fmpq], extras: Sequence[Polynomial]) -> Program:
+    """The program's variables are the unknowns and parameters over their `scales`."""
+    unknowns, variables = len(system.unknowns), len(scales)
+    images = [x * scale for x, scale in zip(system.ring.gens(), [*scales, *[1] * len(system.constants)])]
+    equations = [equation.compose(*images) for equation in system.equations]
+    equations = [equation / max(map(abs, equation.coeffs())) for equation in equations]
+    polynomials = [
+        *equations,
+        *(equation.derivative(v) for equation in equations for v in range(unknowns)),
+        *(equation.derivative(v) for equation in equations for v in range(unknowns, variables)),
+        *(polynomial.compose(*images) for polynomial in extras),
+    ]
+    with precision(_BITS):
+        constants = [ball(constant).real for constant in system.constants]
+        collected = []
+        for polynomial in polynomials:
+            terms: dict[tuple[int, ...], flint.arb] = {}
+            for exponents, coefficient in polynomial.terms():
+                value = flint.arb(coefficient)
+                for constant, exponent in zip(constants, exponents[variables:]):
+                    for _ in range(exponent):
+                        value *= constant
+                monomial = tuple(map(int, exponents[:variables]))
+                terms[monomial] = terms.get(monomial, 0) + value
+            collected.append(terms)
+        coefficients = np.array([split(value) for terms in collected for value in terms.values()])
+    values = MonomialValues((monomial for terms in collected for monomial in terms), variables)
+    return Program(
+        np.array(values.products, dtype=np.int64).reshape(-1, 2),
+        np.cumsum([0, *map(len, collected)]),
+        np.array([values.index[monomial] for terms in collected for monomial in terms]),
+        coefficients,
+    )
+
+
+def monomial_array(program: Program, variables: int, kind: tuple[int, ...]) -> np.ndarray:
+    monomials = zeros(1 + variables + len(program.products), kind)
+    monomials.reshape(-1, monomials.shape[-1])[0] = 1
+    return monomials
+
+
+@kernel
+def evaluate(program: Program, monomials: Any, values: Any, count: int) -> None:
+    """The first `count` polynomials, at the point that stands at the head of `monomials`."""
+    products, starts, places, coefficients = program
+    zero = real_like(values, spread(0.0))
+    first = len(monomials) - len(products)
+    for k in range(len(products)):
+        put(monomials, first + k, product_add(get(monomials, products[k, 0]), get(monomials, products[k, 1]), zero))
+    for k in range(count):
+        total = zero
+        for term in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
+            high, low = spread(coefficients[term, 0]), spread(coefficients[term, 1])
+            total = scale_add(get(monomials, places[term]), high, low, total)
+        put(values, k, total)
+
+
+@kernel
+def solve_linear(values: Any, n: int, sides: int, columns: Any, triangle: Any) -> None:
+    """Solves J x = b for the Jacobian in `values` and the `sides` vectors that follow J's room in `columns`.
+
+    The solutions replace those vectors. Gram-Schmidt needs no pivoting, so all lanes take one path.
+    """
+    zero = real_like(values, spread(0.0))
+    for i in range(n):
+        for j in range(n):
+            put(columns, j * n + i, get(values, n + i * n + j))
+    for j in range(n):
+        scale = zero
+        for k in range(j, n + sides):
+            overlap = zero
+            for i in range(n):
+                overlap = product_add(conjugate(get(columns, j * n + i)), get(columns, k * n + i), overlap)
+            if k == j:
+                scale = negative(reciprocal(overlap))
+                continue
+            factor = product_add(overlap, scale, zero)
+            put(triangle, k * n + j, factor)
+            for i in range(n):
+                put(columns, k * n + i, product_add(get(columns, j * n + i), factor, get(columns, k * n + i)))
+    for k in range(n, n + sides):
+        for j in range(n - 1, -1, -1):
+            total = negative(get(triangle, k * n + j))
+            for i in range(j + 1, n):
+                total = product_add(get(triangle, i * n + j), get(columns, k * n + i), total)
+            put(columns, k * n + j, total)

@@ -1,0 +1,1 @@
+"""Exact Gröbner bases, and the ideals that elimination and Jacobians give."""

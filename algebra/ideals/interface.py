@@ -1,0 +1,91 @@
+"""`groebner`: sympy objects in, sympy objects out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import flint
+import numpy as np
+import sympy
+
+from algebra.bases.f4 import F4
+from algebra.bases.monomials import Order
+from algebra.bases.table import Table, over_field
+from algebra.errors import InputError
+from algebra.ideals.reduced_basis import reduced_basis
+from algebra.input.expressions import name_of
+from algebra.input.systems import as_list, build_system, declared, equations_of
+from algebra.modular.primes import LEARNING_BITS
+from algebra.rings.system import System
+from algebra.runtime.job import Job, retried, whole_number
+
+
+def groebner(
+    equations: Any, unknowns: Any = None, order: Any = "grevlex", modulus: int | None = None, **options: Any
+) -> list[sympy.Poly]:
+    """The reduced Gröbner basis: monic polynomials, largest leading monomial first.
+
+    `order` is "grevlex", "lex", or blocks of unknowns such as [["x", "y"], ["z"]], which are compared in
+    turn, each by grevlex. With `modulus`, a prime below 2^31, the coefficients are in that prime field.
+    Also takes `seed`, `timeout`, `progress` and `workers`.
+
+    >>> [g.as_expr() for g in groebner(["x^2 + y^2 = 1", "y = 2*x"], ["x", "y"], order="lex")]
+    [x - y/2, y**2 - 4/5]
+    """
+    items = as_list(equations, "equations")
+    moduli = {item.get_modulus() for item in items if isinstance(item, sympy.Poly) and item.domain.is_FiniteField}
+    if len(moduli | ({modulus} - {None})) > 1:
+        raise InputError("modulus", "the polynomials are over different prime fields")
+    if moduli:
+        modulus, items = (
+            moduli.pop(),
+            [item.as_expr() if isinstance(item, sympy.Poly) else item for item in items],
+        )
+    with Job(**options) as job:
+        parsed = equations_of(items, "equation")
+        system = build_system(parsed, None if unknowns is None else declared(unknowns, "unknowns", parsed), job)
+        require_polynomials(system)
+        count, field = len(system.unknowns), system.field
+        monomial_order = _order(order, [name_of(unknown) for unknown in system.unknowns])
+        if modulus is not None:
+            return _modular_basis(system, monomial_order, whole_number("modulus", modulus, 2), job)
+        table = Table(over_field(system.equations, count, field), count, field)
+        basis = retried(lambda _: reduced_basis(table, monomial_order, job))
+    return [field.sympy_polynomial(terms, list(system.unknowns)) for terms in basis]
+
+
+def require_polynomials(system: System) -> None:
+    if system.nonzero or system.square_roots:
+        raise InputError("equations", "expected polynomials, without unknowns in denominators or under roots")
+    if system.field.replaced:
+        constant = system.field.replaced[0]
+        raise InputError("equations", f"{constant} lies in no small number field: give it a name, or a decimal")
+
+
+def _order(order: Any, names: Sequence[str]) -> Order:
+    if isinstance(order, str | sympy.polys.orderings.MonomialOrder):
+        if str(order) not in ("grevlex", "lex"):
+            raise InputError("order", f'expected "grevlex", "lex" or blocks of unknowns, found {str(order)!r}')
+        return Order.grevlex(len(names)) if str(order) == "grevlex" else Order([[v] for v in range(len(names))])
+    blocks = [list(declared(block, "order")) for block in as_list(order, "order")]
+    if sorted(name for block in blocks for name in block) != sorted(names) or not all(blocks):
+        raise InputError("order", f"the blocks must hold each of {', '.join(names)} once")
+    return Order([[names.index(name) for name in block] for block in blocks])
+
+
+def _modular_basis(system: System, order: Order, prime: int, job: Job) -> list[sympy.Poly]:
+    if prime.bit_length() > LEARNING_BITS or not flint.fmpz(prime).is_prime():
+        raise InputError("modulus", f"expected a prime below 2^{LEARNING_BITS}, found {prime}")
+    if system.constants:
+        raise InputError("equations", f"{system.constants[0]} has no meaning modulo a prime")
+    polynomials = []
+    for number, equation in enumerate(system.equations, 1):
+        if any(coefficient.denominator % prime == 0 for coefficient in equation.coeffs()):
+            raise InputError(f"equation {number}", f"a denominator is a multiple of {prime}")
+        terms = {tuple(map(int, m)): int(flint.nmod(coefficient, prime)) for m, coefficient in equation.terms()}
+        polynomials.append({monomial: residue for monomial, residue in terms.items() if residue})
+    residues = np.array([residue for terms in polynomials for residue in terms.values()], dtype=np.int64)
+    run = F4([tuple(terms) for terms in polynomials], residues, prime, order, job)
+    return [
+        sympy.Poly.from_dict(dict(zip(run.support(g), run.coefficients(g).tolist())), *system.unknowns, modulus=prime)
+        for g in run.rewriting_rules(run.leading_monomials)
+    ]

@@ -1,0 +1,63 @@
+"""Reduced Gröbner bases with exact coefficients."""
+
+from collections.abc import Callable, Sequence
+
+import flint
+import numpy as np
+
+from algebra.bases.f4 import F4
+from algebra.bases.monomials import Order
+from algebra.bases.table import Table
+from algebra.errors import CheckFailed
+from algebra.modular.lifting import lift
+from algebra.modular.primes import Block
+from algebra.quotient.shape import ShapeBasis
+from algebra.rings.monomials import Monomial
+from algebra.runtime.job import Job
+
+Terms = dict[Monomial, list[flint.fmpq]]
+
+
+def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> list[Terms]:
+    """Monic, largest leading monomial first; a coefficient is its coordinates in 1, theta, ...
+
+    Only the polynomials free of the first `eliminated` variables are lifted.
+    """
+    if order.is_lex and not order.is_grevlex and (shape := ShapeBasis.of(table, confirmed_run(table, job), job)):
+        return _lifted(table, shape.supports, shape.image, shape.work, job)[eliminated:]
+    run = confirmed_run(table, job, order)
+    rules = run.rewriting_rules([lead for lead in run.leading_monomials if not any(lead[:eliminated])])
+    return exact_rules(table, run, rules, job) if rules else []
+
+
+def confirmed_run(table: Table, job: Job, order: Order | None = None) -> F4:
+    run, again = table.two_runs(job, order)
+    if again.leading_monomials != run.leading_monomials:
+        raise CheckFailed("two primes disagree on the Gröbner basis")
+    return run
+
+
+def exact_rules(table: Table, run: F4, rules: Sequence[int], job: Job) -> list[Terms]:
+    """These polynomials of a run, with exact coefficients. Only the operations that lead to them are repeated."""
+    supports = [run.support(rule) for rule in rules]
+    trace = run.trace(rules)
+
+    def image(block: Block) -> np.ndarray:
+        return trace.replay(table.coefficients.in_lanes(block), block, job)
+
+    return _lifted(table, supports, image, trace.work, job)
+
+
+def _lifted(
+    table: Table, supports: list[list[Monomial]], image: Callable[[Block], np.ndarray], work: int, job: Job
+) -> list[Terms]:
+    degree = table.field.degree
+    lifted = lift(image, [len(support) for support in supports], table.field.minimal_polynomial, work, job)
+    basis = []
+    for support, (numerators, denominator) in zip(supports, lifted):
+        terms = {}
+        for k, monomial in enumerate(support):
+            job.checkpoint()
+            terms[monomial] = [flint.fmpq(part, denominator) for part in numerators[k * degree : (k + 1) * degree]]
+        basis.append({monomial: parts for monomial, parts in terms.items() if any(parts)})
+    return basis

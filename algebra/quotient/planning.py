@@ -1,0 +1,222 @@
+"""Finds the dimension of a system and, if it is finite, its representation."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import lru_cache
+
+from algebra.bases.f4 import F4, Support
+from algebra.bases.staircase import dimension_of
+from algebra.bases.table import Table
+from algebra.bases.trace import Trace
+from algebra.errors import CheckFailed, TooManySolutions
+from algebra.modular.primes import Block, random_block
+from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
+from algebra.quotient.plan import LARGEST_WEIGHT, Extension, Plan
+from algebra.quotient.representation import LaneRepresentation, Representation
+from algebra.runtime.job import Job
+
+_PLANS_FOR_A_SHAPE = 4
+_LARGEST_REMEMBERED = 1 << 20
+
+
+@dataclass
+class _Memory:
+    """What earlier systems with the same supports taught. Everything is checked before it is used."""
+
+    plans: tuple[Plan, ...] = ()
+    contradiction: tuple[Extension, Trace] | None = None
+    growth: float = 0.0
+
+
+@lru_cache(maxsize=32)
+def _memory(equations: tuple[Support, ...], nonzero: tuple[Support, ...], variables: int) -> _Memory:
+    return _Memory()
+
+
+def forget_traces() -> None:
+    """Drop the traces that this process has learnt, as a benchmark of first solves must."""
+    _memory.cache_clear()
+
+
+def dimension(equations: Table, nonzero: Table, job: Job, remember: bool) -> int:
+    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+        return planner.dimension()
+
+
+def represent(equations: Table, nonzero: Table, job: Job, remember: bool, bound: int | None) -> Representation | int:
+    """The representation of a finite, non-empty set of solutions; otherwise its dimension.
+
+    `bound` is a known limit on the number of isolated solutions.
+    """
+    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+        return planner.represent(bound)
+
+
+class _Planner:
+    """Other cores work ahead on the latest table and plan, so it must be closed."""
+
+    def __init__(self, equations: Table, nonzero: Table, job: Job, remember: bool) -> None:
+        self._equations, self._nonzero, self._job = equations, nonzero, job
+        shape = equations.supports, nonzero.supports, equations.variables
+        self._memory = _memory(*shape) if remember else _Memory()
+        self._running, self._replaying = ExitStack(), ExitStack()
+        self._second_runs: dict[Table, Iterator[F4]] = {}
+        self._images: Iterator[LaneRepresentation] = iter(())
+
+    def close(self) -> None:
+        self._replaying.close()
+        self._running.close()
+
+    def dimension(self) -> int:
+        if self._known_contradiction():
+            return -1
+        extension = Extension(saturated=bool(self._nonzero.polynomials))
+        table = extension.apply(self._equations, self._nonzero)
+        return self._confirmed_dimension(extension, table, self._first_run(table))
+
+    def represent(self, bound: int | None) -> Representation | int:
+        if self._known_contradiction():
+            return -1
+        found = self._recall() or self._learn()
+        if isinstance(found, int):
+            return found
+        plan, table, probe = found
+        if plan.distinct != bound and self._second_run(table).leading_monomials != plan.multiplication.leads:
+            raise CheckFailed("two primes disagree on the Gröbner basis")
+        input_bits = max(map(int.bit_length, table.coefficients.integers))
+        images = itertools.chain([probe], self._images)
+        representation = plan.lift(table, images, self._job, int(self._memory.growth * input_bits))
+        self._memory.growth = 1.01 * representation.polynomial.bits / input_bits
+        if plan.functional is not None and plan.multiplication.trace.size < _LARGEST_REMEMBERED:
+            others = (other for other in self._memory.plans if other is not plan)
+            self._memory.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]
+        return representation
+
+    def _first_run(self, table: Table) -> F4:
+        self.close()
+        self._second_runs = {table: self._running.enter_context(closing(table.two_runs(self._job)))}
+        return next(self._second_runs[table])
+
+    def _second_run(self, table: Table) -> F4:
+        return next(self._second_runs.pop(table)) if table in self._second_runs else table.full_run(self._job)
+
+    def _first_image(self, plan: Plan, table: Table) -> LaneRepresentation:
+        self._replaying.close()
+        self._images = self._replaying.enter_context(closing(plan.images(table, self._job)))
+        return next(self._images)
+
+    def _block(self) -> Block:
+        return random_block(self._equations.field.minimal_polynomial, self._job)
+
+    def _known_contradiction(self) -> bool:
+        """Whether a remembered trace derives the equation 1 = 0, modulo a block of primes."""
+        if self._memory.contradiction is None:
+            return False
+        extension, trace = self._memory.contradiction
+        block = self._block()
+        trace.replay(extension.apply(self._equations, self._nonzero).coefficients.in_lanes(block), block, self._job)
+        return block.alive.mean() > 0.5
+
+    def _confirmed_dimension(self, extension: Extension, table: Table, run: F4) -> int:
+        leads = run.leading_monomials
+        dimension = dimension_of(leads, table.variables, self._job)
+        if dimension < 0:
+            self._memory.contradiction = extension, run.trace(run.rewriting_rules(leads))
+            confirmed = self._known_contradiction()
+        else:
+            confirmed = self._second_run(table).leading_monomials == leads
+        if not confirmed:
+            raise CheckFailed("two primes disagree on the dimension")
+        return dimension
+
+    def _recall(self) -> tuple[Plan, Table, LaneRepresentation] | None:
+        """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
+        for plan in self._memory.plans:
+            table = plan.extension.apply(self._equations, self._nonzero)
+            lanes = self._first_image(plan, table)
+            if lanes.ring.degree == plan.distinct and self._solves(lanes) and not self._has_parasites(lanes):
+                return plan, table, lanes
+        return None
+
+    def _solves(self, lanes: LaneRepresentation) -> bool:
+        values = lanes.evaluate(self._equations)
+        alive = lanes.ring.block.alive
+        return alive.mean() > 0.5 and not any(value[:, alive].any() for value in values)
+
+    def _has_parasites(self, lanes: LaneRepresentation) -> bool:
+        return bool(self._nonzero.polynomials) and any(map(lanes.ring.common_roots, lanes.evaluate(self._nonzero)))
+
+    def _learn(self) -> tuple[Plan, Table, LaneRepresentation] | int:
+        """Try without removing the parasitic solutions first: it is cheaper, and often there are none."""
+        extension = Extension()
+        while True:
+            may_saturate = bool(self._nonzero.polynomials) and not extension.saturated
+            table = extension.apply(self._equations, self._nonzero)
+            run = self._first_run(table)
+            dimension = dimension_of(run.leading_monomials, table.variables, self._job)
+            if dimension < 0 or (dimension > 0 and not may_saturate):
+                return self._confirmed_dimension(extension, table, run)
+            if dimension == 0:
+                try:
+                    plan, table, lanes = self._separate(extension, table, run)
+                except TooManySolutions:
+                    if not may_saturate:
+                        raise
+                else:
+                    if not self._solves(lanes):
+                        raise CheckFailed("the representation does not solve the equations")
+                    if not (may_saturate and self._has_parasites(lanes)):
+                        return plan, table, lanes
+            extension = Extension(saturated=True)
+
+    def _separate(self, extension: Extension, table: Table, run: F4) -> tuple[Plan, Table, LaneRepresentation]:
+        """A plan whose variable t separates the solutions: the last unknown, or else a linear form."""
+        first = extension.inverses(self._nonzero)
+        unknowns = range(first, first + self._equations.variables)
+        original = extension, table, run
+        for attempt in range(3):
+            plan = Plan.for_simple_solutions(extension, run, unknowns, table.variables, self._job)
+            size = plan.distinct
+            lanes = self._checked_image(plan, table)
+            if lanes.ring.common_roots(lanes.ring.derivative):
+                break
+            if lanes.ring.degree == size:
+                return plan, table, lanes
+            if attempt < 2:
+                extension = dataclasses.replace(extension, form=self._random_form(size**attempt))
+                table = extension.apply(self._equations, self._nonzero)
+                run = self._first_run(table)
+                if dimension_of(run.leading_monomials, table.variables, self._job) != 0:
+                    raise CheckFailed("two primes disagree on the dimension")
+        return self._separate_multiple(*original, unknowns)
+
+    def _separate_multiple(
+        self, extension: Extension, table: Table, run: F4, unknowns: range
+    ) -> tuple[Plan, Table, LaneRepresentation]:
+        multiplication = MultiplicationTrace(run, table.variables, range(table.variables))
+        block = self._block()
+        distinct = Multiplication(multiplication, table.coefficients.in_lanes(block), block, self._job).hermite_rank()
+        form = {unknowns[-1]: 1}
+        for attempt in range(math.ceil(math.log(LARGEST_WEIGHT, 4))):
+            plan = Plan(extension, multiplication, unknowns, form, max(distinct, 1), None)
+            lanes = self._checked_image(plan, table)
+            if lanes.ring.degree == distinct:
+                return plan, table, lanes
+            form = dict(zip(unknowns, self._random_form(4**attempt)))
+        raise CheckFailed("no linear form separates the solutions")
+
+    def _checked_image(self, plan: Plan, table: Table) -> LaneRepresentation:
+        lanes = self._first_image(plan, table)
+        if lanes.ring.block.alive.mean() <= 0.5:
+            raise CheckFailed("the trace does not fit other primes")
+        return lanes
+
+    def _random_form(self, spread: int) -> tuple[int, ...]:
+        """Small weights keep the coefficients short, so they are tried first."""
+        count = self._equations.variables
+        weights = self._job.random.sample(range(1, min((4 * count + 4) * spread, LARGEST_WEIGHT)), count)
+        return tuple(self._job.random.choice((-1, 1)) * weight for weight in weights)

@@ -1,0 +1,133 @@
+"""The rational univariate representation: each solution is g_i(t) / f'(t) at a root t of f."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import flint
+import numpy as np
+
+from algebra.bases.table import Table
+from algebra.errors import CheckFailed
+from algebra.modular.lanes import WIDTH
+from algebra.modular.lifting import lift
+from algebra.modular.primes import Block, random_block
+from algebra.modular.residues import IntegerVector
+from algebra.modular.univariate import QuotientRing, reciprocals, shortest_recurrence, with_power_sums
+from algebra.rings.monomials import MonomialValues
+from algebra.rings.number_field import NumberField
+from algebra.rings.univariate import FieldPolynomial
+from algebra.runtime.job import Job
+
+
+@dataclass(frozen=True)
+class LaneRepresentation:
+    """Modulo a block of primes. The multiplicity at a root is weights(t) / f'(t)."""
+
+    ring: QuotientRing
+    numerators: list[np.ndarray]
+    weights: np.ndarray
+
+    @cached_property
+    def point(self) -> list[np.ndarray]:
+        scale = self.ring.inverse(self.ring.derivative)
+        return [self.ring.multiply(numerator, scale) for numerator in self.numerators]
+
+    def evaluate(self, table: Table) -> list[np.ndarray]:
+        """Each polynomial of the table, as a function on the solutions."""
+        block = self.ring.block
+        monomials = MonomialValues.of((m for support in table.supports for m in support), table.variables)
+        values = np.array(monomials.at(self.point, self.ring.one, self.ring.multiply))
+        coefficients = table.coefficients.in_lanes(block)[:, None]
+        results, start = [], 0
+        for support in table.supports:
+            terms = (
+                values.take([monomials.index[m] for m in support], axis=0) * coefficients[start : start + len(support)]
+            )
+            results.append(block.balanced(block.balanced(terms).sum(axis=0)))
+            start += len(support)
+        return results
+
+    def ratio(self, table: Table) -> np.ndarray:
+        numerator, denominator = self.evaluate(table)
+        return self.ring.multiply(numerator, self.ring.inverse(denominator))
+
+
+@dataclass(frozen=True)
+class Representation:
+    """`polynomial` is f: squarefree, with an integer leading coefficient. `weights` is None if all roots
+    are simple. `degree` counts the solutions with multiplicity."""
+
+    polynomial: FieldPolynomial
+    numerators: tuple[FieldPolynomial, ...]
+    weights: FieldPolynomial | None
+    degree: int
+
+    @property
+    def field(self) -> NumberField:
+        return self.polynomial.field
+
+    @cached_property
+    def _integers(self) -> IntegerVector:
+        size = self.polynomial.degree
+        others = *self.numerators, self.weights or self.polynomial.derivative()
+        integers = self.polynomial.integers(size + 1) + [c for other in others for c in other.integers(size)]
+        return IntegerVector(integers, self.field.degree)
+
+    def in_lanes(self, block: Block) -> LaneRepresentation:
+        residues = self._integers.in_lanes(block)
+        residues = block.balanced(residues * reciprocals(residues[:1], block))
+        size = self.polynomial.degree
+        *numerators, weights = residues[size + 1 :].reshape(-1, size, WIDTH)
+        return LaneRepresentation(QuotientRing(residues[: size + 1], block), numerators, weights)
+
+    def count_zeros(self, table: Table, job: Job) -> list[int]:
+        """At how many distinct solutions each polynomial vanishes, modulo random primes."""
+        block = random_block(self.field.minimal_polynomial, job)
+        lanes = self.in_lanes(block)
+        counts = [lanes.ring.common_roots(value) for value in lanes.evaluate(table)]
+        if block.all_dropped:
+            raise CheckFailed("the representation has a repeated root")
+        return counts
+
+    def count_values(self, ratio: Table, job: Job) -> int:
+        """How many distinct values a ratio takes on the solutions, modulo random primes."""
+        block = random_block(self.field.minimal_polynomial, job)
+        lanes = self.in_lanes(block)
+        sums = lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 2 * lanes.ring.degree, job)
+        return len(shortest_recurrence(np.vstack([lanes.weights[:1], sums]), block)[0]) - 1
+
+    def eliminant(self, ratio: Table, job: Job) -> FieldPolynomial:
+        """The product of T - value over the solutions, with multiplicity, times an integer.
+
+        `ratio` holds the value's numerator and denominator.
+        """
+
+        def image(block: Block) -> np.ndarray:
+            lanes = self.in_lanes(block)
+            return with_power_sums(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, self.degree, job), block)
+
+        work = 2 * self.degree * self.polynomial.degree**2
+        (lifted,) = lift(image, [self.degree + 1], self.field.minimal_polynomial, work, job)
+        return FieldPolynomial.from_integers(lifted.numerators, self.field)
+
+    def satisfies(self, equations: Table) -> bool:
+        """Exact substitution: whether every root of f gives a solution."""
+        field = self.field
+        supports = [
+            [(*monomial, degree - sum(monomial)) for monomial in support]
+            for support, degree in zip(equations.supports, equations.degrees)
+        ]
+        monomials = MonomialValues.of((m for support in supports for m in support), equations.variables + 1)
+        one = FieldPolynomial.from_integers([1] + [0] * (field.degree - 1), field)
+        values = monomials.at([*self.numerators, self.polynomial.derivative()], one)
+        norm, cofactor = self.polynomial.norm_and_cofactor()
+        norm = norm // norm.content()
+        integers = iter(equations.coefficients.integers)
+        for support in supports:
+            total = FieldPolynomial([flint.fmpz_poly()] * field.degree, field)
+            for monomial in support:
+                coefficient = FieldPolynomial.from_integers([next(integers) for _ in range(field.degree)], field)
+                total += coefficient * values[monomials.index[monomial]]
+            if any(part % norm != 0 for part in (total * cofactor).parts):
+                return False
+        return True

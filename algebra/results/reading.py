@@ -1,0 +1,145 @@
+"""Turns enclosures into the solutions that a user sees: true branches, angles, reality, order."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import flint
+import mpmath
+
+from algebra.certify.enclosure import Encloser, Enclosure
+from algebra.certify.residuals import Verifier
+from algebra.errors import CheckFailed
+from algebra.results.solution import Solution
+from algebra.rings.system import System
+from algebra.runtime.forks import in_forks
+from algebra.runtime.job import Job
+from algebra.runtime.precision import Ball, midpoint, precision
+
+_ZERO = flint.arb()
+
+
+class Reading(NamedTuple):
+    """`solutions` may leave out the non-real ones, but the counts do not."""
+
+    solutions: list[Solution]
+    n_complex: int
+    degree: int
+
+
+class _Kind(NamedTuple):
+    """`sides` has 1 if the enclosure holds a true solution, and -1 if its conjugate does."""
+
+    enclosure: Enclosure
+    sides: list[int]
+    real: bool
+
+
+def centred(value: Ball) -> flint.acb:
+    """A part that may be zero gets the midpoint zero, so that noise is never printed as digits."""
+    if isinstance(value, flint.arb):
+        return flint.acb(_centred_part(value))
+    return flint.acb(_centred_part(value.real), _centred_part(value.imag))
+
+
+def _centred_part(part: flint.arb) -> flint.arb:
+    return flint.arb(0, part.abs_upper()) if part.contains(_ZERO) else part
+
+
+def _angle(cosine: flint.acb, sine: flint.acb) -> flint.acb:
+    """The angle with real part in (-pi, pi]. The half-angle formula is used away from its pole."""
+    if cosine.real.mid() >= 0:
+        return 2 * (sine / (1 + cosine)).atan()
+    beyond = 2 * (sine / (cosine - 1)).atan()
+    return beyond - flint.arb.pi() if beyond.real > 0 else beyond + flint.arb.pi()
+
+
+class Reader:
+    def __init__(self, system: System, encloser: Encloser, digits: int, job: Job) -> None:
+        self._system, self._encloser, self._digits, self._job = system, encloser, digits, job
+        self._quantities = encloser.quantities
+        self._bits = math.ceil(digits * math.log2(10)) + 64
+        self._verifier = Verifier([*filter(None, system.equations)], len(system.unknowns), system.constants, self._bits)
+        # Otherwise a solution is real exactly if its root is.
+        self._roots_decide = system.field.is_real and not system.square_roots
+
+    def read(self, real_only: bool, degree: int) -> Reading:
+        everything = self._encloser.all
+        # A pair that is not real in a nearby problem may be real in the true one, so it must be certified too.
+        skip = real_only and self._roots_decide and not self._system.field.replaced
+        wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
+        self._encloser.settle(wanted)
+        kinds = [self._kind(enclosure) for enclosure in wanted]
+        residuals = [*in_forks(self._checked_residual, [kind.enclosure for kind in kinds if kind], self._job)]
+        solutions = [s for pair in zip(filter(None, kinds), residuals, strict=True) for s in self._solutions(*pair)]
+        n_complex = sum(enclosure.copies for enclosure in everything)
+        if not skip:
+            n_complex, degree = len(solutions), sum(solution.multiplicity for solution in solutions)
+        listed = [solution for solution in solutions if solution.is_real or not real_only]
+        return Reading(sorted(listed, key=functools.cmp_to_key(Solution.compare)), n_complex, degree)
+
+    def _kind(self, enclosure: Enclosure) -> _Kind | None:
+        sides = [side for side in (1, -1)[: enclosure.copies] if self._is_principal(enclosure, side)]
+        if not sides:
+            return None
+        outputs = self._quantities.outputs
+        if self._roots_decide:
+            real = not enclosure.root.mirrored
+        else:
+            doubtful = sorted(outputs.values(), key=lambda q: enclosure.values[q].imag.contains(0))
+            real = all(self._is_real(enclosure, quantity) for quantity in doubtful)
+        return _Kind(enclosure, sides, real)
+
+    def _solutions(self, kind: _Kind, residual: mpmath.mpf) -> list[Solution]:
+        (enclosure, sides, real), outputs = kind, self._quantities.outputs
+        with precision(enclosure.accuracy + 64):
+            values = {name: centred(enclosure.values[q]) for name, q in outputs.items()}
+            solutions = []
+            for side in sides:
+                balls = {name: value if side > 0 else value.conjugate() for name, value in values.items()}
+                if real:
+                    balls = {name: flint.acb(value.real) for name, value in balls.items()}
+                for name in self._system.shown:
+                    if name not in outputs:
+                        balls[name] = centred(_angle(balls[f"cos({name})"], balls[f"sin({name})"]))
+                solutions.append(
+                    Solution(balls, self._system.shown, real, enclosure.multiplicity, residual, self._digits)
+                )
+        return solutions
+
+    def _checked_residual(self, enclosure: Enclosure) -> mpmath.mpf:
+        self._job.checkpoint()
+        with precision(enclosure.accuracy + 64):
+            point = [midpoint(centred(value)) for value in enclosure.values[: len(self._system.unknowns)]]
+        residual = self._verifier.residual(point)
+        if not residual <= self._tolerance:
+            raise CheckFailed(f"mpmath finds a residual of {mpmath.nstr(residual, 3)}")
+        return residual
+
+    @functools.cached_property
+    def _tolerance(self) -> mpmath.mpf:
+        """What rounding each coordinate to the digits asked for can cause."""
+        worst = max(
+            len(equation) * (int(equation.total_degree()) + 1) for equation in self._system.equations if equation
+        )
+        return worst * mpmath.mpf(10) ** -self._digits
+
+    def _is_real(self, enclosure: Enclosure, quantity: int) -> bool:
+        while True:
+            with precision(enclosure.accuracy + 64):
+                answer = self._quantities.is_real(quantity, enclosure.values[quantity])
+            if answer is not None:
+                return answer
+            self._encloser.tighten(enclosure)
+
+    def _is_principal(self, enclosure: Enclosure, side: int) -> bool:
+        """A principal square root has a positive real part, or lies on the upper imaginary axis."""
+        for unknown, square in self._quantities.squares.items():
+            if enclosure.values[unknown].contains(0):
+                continue
+            while enclosure.values[unknown].real.contains(0) and not self._is_real(enclosure, square):
+                self._encloser.tighten(enclosure)
+            root = enclosure.values[unknown]
+            if not (root.imag * side > 0 if root.real.contains(0) else root.real > 0):
+                return False
+        return True

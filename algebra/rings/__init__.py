@@ -1,0 +1,1 @@
+"""Exact constants, their number field, and systems of polynomials in named variables."""

@@ -1,0 +1,36 @@
+"""Affine charts of a projective system: a linear form in its projective unknowns is set to 1."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from algebra.rings.system import System, ring
+from algebra.runtime.job import Job
+
+_SMALL_CHARTS = 12
+_GENERIC_BITS = 30
+
+
+def chart_weights(count: int, job: Job) -> Iterator[list[int]]:
+    """The first unknown has weight 1. Small weights keep the coefficients short, so they come first."""
+    yield [0] * (count - 1)
+    for attempt in range(_SMALL_CHARTS):
+        weights = job.random.sample(range(2, (2 * count) << attempt), count - 1)
+        yield [job.random.choice((-1, 1)) * weight for weight in weights]
+
+
+def generic_weights(count: int, job: Job) -> list[int]:
+    return [job.random.getrandbits(_GENERIC_BITS) for _ in range(count - 1)]
+
+
+def chart(system: System, weights: list[int], level: int = 1) -> System:
+    first, *others = system.projective
+    images = list(ring(system.ring.nvars() - 1).gens())
+    images.insert(first, images[0].context().constant(level))
+    images[first] = images[first] - sum(weight * images[v] for weight, v in zip(weights, others))
+    return system.mapped(images, unknowns=system.unknowns[:first] + system.unknowns[first + 1 :], projective=())
+
+
+def missed_by(system: System, weights: list[int]) -> System:
+    """The solutions on which the chart's form vanishes, scaled so that `nonzero[0]` is 1."""
+    missed = chart(dataclasses.replace(system, outputs={}), weights, level=0)
+    return dataclasses.replace(missed.with_equations(missed.nonzero[0] - 1), nonzero=missed.nonzero[1:])

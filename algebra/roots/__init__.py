@@ -1,0 +1,1 @@
+"""The roots of a polynomial in one variable, isolated in balls."""
