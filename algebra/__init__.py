@@ -14,74 +14,31 @@ lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLar
 lazy from algebra.families.family import Family
 lazy from algebra.families.tubes import along, follow_branch
 lazy from algebra.ideals.interface import groebner
-lazy from algebra.input.files import parse_system, read_system, read_text
+lazy from algebra.input.files import parse_system, read_system
 lazy from algebra.input.modelling import Model, Scope, model
 lazy from algebra.input.systems import exact, with_nonzero
-lazy from algebra.quotient.planning import forget_traces
+lazy from algebra.quotient.memory import Memory
 lazy from algebra.results.exporting import export
 lazy from algebra.results.solution import Solution
 lazy from algebra.results.solutions import Solutions, from_stored, load_result
-lazy from algebra.results.storage import atomically, stored_file
+lazy from algebra.results.storage import stored_file
 lazy from algebra.rings.constants import approximately, cos, sin, text_of
 lazy from algebra.rings.number_field import is_zero
 lazy from algebra.rings.system import System
 lazy from algebra.runtime.compiling import kernel
-lazy from algebra.runtime.job import Job
-lazy from algebra.runtime.pools import in_processes
-lazy from algebra.solving.auditing import discrepancies
+lazy from algebra.runtime.files import atomically, read_text
+lazy from algebra.runtime.job import Deadline, Job, Work
+lazy from algebra.solving.auditing import auditing_digits, discrepancies, inconsistencies
 lazy from algebra.solving.interface import dimension, solve
-lazy from algebra.solving.solver import affine_system, random_sections, solve_system, system_dimension
+lazy from algebra.solving.solver import Solver
 
 __all__ = [
-    "Derivation",
-    "Family",
-    "InfinitelyManySolutions",
-    "InputError",
-    "InputTooLarge",
-    "Job",
-    "LimitReached",
-    "Model",
-    "Scope",
-    "Solution",
-    "Solutions",
-    "System",
-    "TimeLimitReached",
-    "affine_system",
-    "along",
-    "approximately",
-    "atomically",
-    "cos",
-    "derive",
-    "dimension",
-    "discrepancies",
-    "dixon_matrix",
-    "dixon_resultant",
-    "eliminate",
-    "exact",
-    "export",
-    "follow_branch",
-    "forget_traces",
-    "from_stored",
-    "groebner",
-    "in_processes",
-    "is_zero",
-    "kernel",
-    "load_result",
-    "model",
-    "parse_system",
-    "random_sections",
-    "read_system",
-    "read_text",
-    "resultant",
-    "sin",
-    "solve",
-    "solve_system",
-    "stored_file",
-    "sylvester_matrix",
-    "symbolic",
-    "system_dimension",
-    "text_of",
-    "with_nonzero",
-]
+    "Deadline", "Derivation", "Family", "InfinitelyManySolutions", "InputError", "InputTooLarge", "Job", "LimitReached",
+    "Memory", "Model", "Scope", "Solution", "Solutions", "Solver", "System", "TimeLimitReached", "Work", "along",
+    "approximately", "atomically", "auditing_digits", "cos", "derive", "dimension", "discrepancies", "dixon_matrix",
+    "dixon_resultant", "eliminate", "exact", "export", "follow_branch", "from_stored", "groebner", "inconsistencies",
+    "is_zero", "kernel", "load_result", "model", "parse_system", "read_system", "read_text", "resultant", "sin",
+    "solve", "stored_file", "sylvester_matrix", "symbolic", "text_of", "with_nonzero",
+]  # fmt: skip
 
 pickling.register()

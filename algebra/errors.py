@@ -1,8 +1,11 @@
-"""The ways in which a computation ends without a finite list of solutions."""
+"""The ways in which a computation ends without a finite list of solutions, or starts again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
+
+_ATTEMPTS = 4
 
 
 class InputError(ValueError):
@@ -39,13 +42,15 @@ class InfinitelyManySolutions(Exception):
     def __init__(
         self,
         dimension: int,
-        message: str,
+        message: str = "",
         notes: tuple[str, ...] = (),
         find_regular: Callable[[], Any] | None = None,
     ) -> None:
         super().__init__(dimension, message, notes, find_regular)
         self.dimension = dimension
-        self.message = message
+        self.message = (
+            message or f"There are infinitely many solutions: they form a set of complex dimension {dimension}."
+        )
         self.notes = notes
         self._find_regular = find_regular
 
@@ -78,3 +83,25 @@ class NeedsPrecision(Exception):
 
 class NotNearEnough(Exception):
     """A nearby problem's solution does not lead to one of the true problem. The caller moves nearer."""
+
+
+def retried[Outcome](attempt: Callable[[], Outcome]) -> Outcome:
+    """Run `attempt` until no check fails."""
+    for _ in range(_ATTEMPTS):
+        try:
+            return attempt()
+        except CheckFailed as failure:
+            reason = str(failure)
+    raise LimitReached(f"no answer passed its checks in {_ATTEMPTS} attempts: {reason}")
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(name, f"expected a whole number of at least {least}, found {value!r}")
+    return int(value)
+
+
+def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(name, f"choose from {', '.join(choices)}; found {value!r:.40}")
+    return value

@@ -23,14 +23,11 @@ from mechanisms.examples_folder import examples as example_files
 
 def _load_kernels() -> None:
     for name in "dietmaier", "3-rps":
-        mechanisms.example(name).forward()
-    algebra.forget_traces()
+        mechanisms.example(name).forward(memory=algebra.Memory())
 
 
 def _solve(description: dict[str, Any], cold: bool) -> algebra.Solutions:
-    if cold:
-        algebra.forget_traces()
-    return mechanisms.from_description(description).solve(workers=1)
+    return mechanisms.from_description(description).solve(workers=1, memory=algebra.Memory() if cold else None)
 
 
 @click.group(invoke_without_command=True, help=__doc__)

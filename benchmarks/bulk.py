@@ -115,7 +115,7 @@ def agreement(generator: random.Random, rows: int) -> None:
         cases = [
             (mechanism, row, result.n_complex[k], result.positions(k), result.radii(k)) for k, row in enumerate(inputs)
         ]
-        wrong = np.array(algebra.in_processes(_check, cases, algebra.Job()))
+        wrong = np.array([*algebra.Job().map(_check, cases, algebra.Work.TASKS)])
         total, singular, faults = total + len(inputs), singular + len(near), faults + wrong.sum()
         click.echo(
             f"{name}: {result.routes}, {len(near)} near, {time.perf_counter() - start:.0f} s {inputs[wrong].tolist()}"

@@ -14,7 +14,6 @@ import numpy as np
 from tabulate import tabulate
 
 import algebra
-from algebra.rings.system import Ratio
 from benchmarks import msolve
 
 LACKS = "msolve lacks"
@@ -37,9 +36,7 @@ def disagreement(system: algebra.System, text: str, timeout: float = 600, ours: 
     """Compares the counts and the real solutions, in the unknowns of the exported `text`. Empty if they agree."""
     theirs = msolve.answer(text, timeout)
     names = text.partition("\n")[0].split(",")[len(system.nonzero) :]
-    outputs = {
-        name: Ratio(x, system.ring.constant(1)) for name, x in zip(names, system.ring.gens()[: len(system.unknowns)])
-    }
+    outputs = dict(zip(names, system.unknowns_as_outputs().values()))
     try:
         if ours is None or ours.unknowns != tuple(outputs):
             ours = algebra.solve(dataclasses.replace(system, outputs=outputs, shown=tuple(outputs)), real_only=True)

@@ -33,8 +33,7 @@ def cores(generator: random.Random, names: list[str], repeats: int) -> None:
         answers = set()
         seed = generator.randrange(1 << 20)
         for workers in [1, 2] * repeats:
-            algebra.forget_traces()
-            seconds, result = timed(partial(solve, workers=workers, seed=seed))
+            seconds, result = timed(partial(solve, workers=workers, seed=seed, memory=algebra.Memory()))
             times[workers].append(seconds)
             answers.add(repr([*result]))
         if len(answers) > 1:

@@ -153,8 +153,7 @@ def interfaces(generator: random.Random) -> None:
 
 def _start_up(stewart: Any, file: Path, folder: Path) -> None:
     solve = [*_COMMAND, "solve", file]
-    algebra.forget_traces()
-    alone, _ = timed(stewart.forward)
+    alone, _ = timed(partial(stewart.forward, memory=algebra.Memory()))
     imports, whole = (
         min(_process(a) for _ in range(5)) for a in ([sys.executable, "-c", "import sympy, numba, flint"], solve)
     )

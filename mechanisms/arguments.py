@@ -3,9 +3,10 @@
 import difflib
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
+import numpy as np
 import sympy
 
 import algebra
@@ -58,7 +59,7 @@ def _shown(value: Any) -> str:
 
 def is_list(value: Any) -> bool:
     return (
-        not isinstance(value, str | Mapping | sympy.Expr)
+        not isinstance(value, str | bytes | Set | Mapping | sympy.Expr)
         and hasattr(value, "__len__")
         and getattr(value, "ndim", 1) > 0
     )
@@ -68,6 +69,9 @@ def items(value: Any, place: str, *counts: int, noun: str = "entries") -> list[t
     """The entries of a list with their places, which count from 1."""
     if isinstance(value, sympy.MatrixBase):
         value = list(value) if 1 in value.shape else value.tolist()
+    elif hasattr(value, "__array__") and is_list(value):
+        value = np.asanyarray(value)  # iterating a DataFrame would give its labels
+        value = np.asarray(value) if isinstance(value, np.matrix) else value
     if not is_list(value):
         raise InputError(place, f"expected a list of {noun}, found {_shown(value)}")
     if counts and len(value) not in counts:

@@ -96,8 +96,7 @@ def pose_system(constraints: Sequence[Constraint], motion: Motion, passive: Pass
         equations = [*own, *polynomials, *map(scope, passive.equations)]
         if not coordinates.is_projective:
             return algebra.Model(equations, outputs, motion.shown)
-        first = len(passive.unknowns)
-        return algebra.Model(equations, outputs, motion.shown, [frame.weight], range(first, first + 4))
+        return algebra.Model(equations, outputs, motion.shown, [frame.weight], coordinates.unknowns[:4])
 
     return algebra.model([*passive.unknowns, *coordinates.unknowns], build)
 

@@ -13,7 +13,6 @@ from algebra import InputError
 from mechanisms import arguments
 from mechanisms.chains import Chain, Freedom
 from mechanisms.coordinates import ROTATION
-from mechanisms.files import from_description
 from mechanisms.frames import Frame
 from mechanisms.mechanism import Mechanism
 from mechanisms.problem import Described
@@ -45,7 +44,7 @@ def derive(
         changes["hooke"] = []
         notes.append("This is the closure of the three circles. The assembly modes also meet the Hooke conditions.")
     description = _changed(_given(problem), changes)
-    problem = from_description({"kind": problem.kind, **description}) if changes else problem
+    problem = arguments.build(problem.maker(), description, "") if changes else problem
     if inputs is not None and not isinstance(problem, Mechanism):
         raise InputError("inputs", f"a problem of kind {problem.kind} has none")
     values = _inputs(problem, inputs) if isinstance(problem, Mechanism) else []
@@ -62,10 +61,10 @@ def derive(
         values, description = _mapped(
             [values, description], lambda x, _: x.xreplace(hidden) if isinstance(x, sympy.Expr) else x
         )
-        system, default = _formulation(from_description({"kind": problem.kind, **description}), values, wanted)
-        unmasked = tuple(p.xreplace({mask: symbol for symbol, mask in hidden.items()}) for p in system.parameters)
-        renamed = tuple(sympy.Symbol(f"{x}_pose") if str(x) in map(str, hidden) else x for x in system.unknowns)
-        system = dataclasses.replace(system, unknowns=renamed, parameters=unmasked)
+        system, default = _formulation(arguments.build(problem.maker(), description, ""), values, wanted)
+        names = {p: p.xreplace({mask: symbol for symbol, mask in hidden.items()}) for p in system.parameters}
+        names |= {x: sympy.Symbol(f"{x}_pose") for x in system.unknowns if str(x) in map(str, hidden)}
+        system = dataclasses.replace(system, ring=system.ring.renamed(names))
     if any(name.startswith(("c_", "d_")) for name in system.outputs):
         notes.append("Each configuration of the passive joints gives a root, so one pose may give several equal roots.")
     system = dataclasses.replace(system, notes=(*system.notes, *notes))

@@ -1,6 +1,8 @@
 """Mechanism files, stored results and the installed examples."""
 
+import dataclasses
 import decimal
+import math
 import os
 import re
 import tomllib
@@ -16,7 +18,8 @@ from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
 from mechanisms.catalogue.tripods import Delta, ThreeRPS, TwoRTRAndRSR, UPSTwoRPS
 from mechanisms.examples_folder import examples
 from mechanisms.mechanism import Mechanism
-from mechanisms.problem import Problem
+from mechanisms.modes import Modes
+from mechanisms.problem import Answer, Problem
 from mechanisms.serial import Serial
 from mechanisms.synthesis.dyads import Burmester, SSDyad
 
@@ -26,6 +29,7 @@ _CLASSES: tuple[type[Problem], ...] = (
 )
 KINDS = {kind.kind: kind for kind in _CLASSES}
 _FILE_CHARACTERS = 200_000
+_ROUNDING = 1e-14
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -79,17 +83,34 @@ def _restored(stored: Mapping[str, Any]) -> Any:
 
 def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:
     """Solve a stored result's problem afresh. Returns what is wrong with the file: nothing, if it holds."""
+    options["timeout"] = algebra.Deadline.of(options.get("timeout"))
     with algebra.stored_file(path) as stored:
         saved = _restored(stored)
-    options["digits"] = saved.digits + 10
-    if "mechanism" in stored:
-        fresh = saved.mechanism.solve(**saved.request, **options)
-    else:
-        fresh = algebra.solve(saved.system, **options)
-    faults = algebra.discrepancies(stored, saved, fresh)
-    if getattr(saved, "closure", None) is not None:
-        faults += algebra.discrepancies(stored["closure"], saved.closure, fresh.closure)
-    return faults
+        faults = algebra.inconsistencies(stored, saved.as_stored())
+    closure = getattr(saved, "closure", None)
+    digits = max(algebra.auditing_digits(result) for result in (saved, closure) if result is not None)
+    try:
+        if isinstance(saved, Answer):
+            fresh = saved.mechanism.solve(**saved.request, digits=digits, **options)
+        else:
+            fresh = algebra.solve(dataclasses.replace(saved.system, bound=None), digits=digits, **options)
+    except algebra.InfinitelyManySolutions:
+        return [*faults, "the problem has infinitely many solutions"]
+    with algebra.Solver.started(**options) as solver:
+        faults += algebra.discrepancies(saved, fresh, solver.job)
+        if closure is not None:
+            faults += [f"closure: {fault}" for fault in algebra.discrepancies(closure, fresh.closure, solver.job)]
+    return faults + (_mismatch_faults(saved, fresh) if isinstance(saved, Modes) else [])
+
+
+def _mismatch_faults(saved: Modes, fresh: Modes) -> list[str]:
+    noise = _ROUNDING * saved.mechanism.size
+    return [
+        f"the mismatch of solution {index} is {mode.mismatch}, but solving again gives {other.mismatch}"
+        for index, (mode, other) in enumerate(zip(saved, fresh))
+        if mode.mismatch != other.mismatch
+        and (None in (mode.mismatch, other.mismatch) or not math.isclose(mode.mismatch, other.mismatch, abs_tol=noise))
+    ]
 
 
 def example(name: str) -> Any:

@@ -68,7 +68,7 @@ def _reaches(limb: PlacedLimb, number: int, pose: Pose, tolerance: float, size: 
     elif joints:
         try:
             with algebra.Job(0) as job:
-                solutions = algebra.solve_system(joint_system(limb.symbolic.constraints, joints, pose, job), job, 17)
+                solutions = algebra.Solver(job).solve(joint_system(limb.symbolic.constraints, joints, pose, job), 17)
             candidates = [polished(errors, [joint.value_in(s) for joint in joints]) for s in solutions]
         except algebra.InfinitelyManySolutions:
             candidates = None

@@ -22,7 +22,7 @@ from mechanisms.limbs import Limb, PlacedLimb
 from mechanisms.limits import Limits
 from mechanisms.modes import Modes
 from mechanisms.pose import as_pose
-from mechanisms.problem import Problem
+from mechanisms.problem import Problem, stored_request
 from mechanisms.redundancy import redundant_modes
 from mechanisms.self_motion import explained
 from mechanisms.symmetry import looks_rounded
@@ -91,12 +91,12 @@ class Mechanism(Problem):
         With more inputs than freedoms, `tolerance` says how far the surplus limbs may be from closing.
         """
         values = self.checked_inputs(inputs)
-        with algebra.Job(**options) as job:
+        with algebra.Solver.started(**options) as solver:
             modes = None
             if len(self.driven) <= len(self.motion.twists):
-                modes = self._modes(self.limbs, values, job, digits, nonzero, real_only)
+                modes = self._modes(self.limbs, values, solver, digits, nonzero, real_only)
             if modes is None or (not modes.n_complex and self.is_redundant):
-                solve = functools.partial(self._modes, inputs=values, job=job, digits=digits, nonzero=nonzero)
+                solve = functools.partial(self._modes, inputs=values, solver=solver, digits=digits, nonzero=nonzero)
                 modes = redundant_modes(self, values, self.allowed_mismatch(tolerance), solve)
         return dataclasses.replace(modes, request={"inputs": values, "nonzero": nonzero, "tolerance": tolerance})
 
@@ -107,7 +107,7 @@ class Mechanism(Problem):
         modes = Modes.of(solutions, self, self.checked_inputs(stored["request"]["inputs"]))
         gaps = [float(entry["mismatch"]) if "mismatch" in entry else None for entry in stored["solutions"]]
         listed = tuple(dataclasses.replace(mode, mismatch=gap) for mode, gap in zip(modes, gaps))
-        return dataclasses.replace(modes, listed=listed, request=stored["request"])
+        return dataclasses.replace(modes, listed=listed, request=stored_request(stored, "inputs", "nonzero"))
 
     def inverse(self, pose: Any, tolerance: Any = None) -> list[WorkingMode]:
         """Every working mode: the inputs that give this pose, which may also be a mode.
@@ -150,8 +150,8 @@ class Mechanism(Problem):
 
     def system(self, inputs: Any = None) -> algebra.System:
         """The same as an algebra.System, which also knows the unknowns, what must not vanish, and the pose."""
-        with algebra.Job(0) as job:
-            return algebra.affine_system(self.homogeneous_system(inputs), job)
+        # Without the mechanism, nobody could check its bound on the count.
+        return algebra.Solver(algebra.Job(0)).affine(dataclasses.replace(self.homogeneous_system(inputs), bound=None))
 
     def homogeneous_system(
         self, inputs: Any = None, divide: bool = True, limbs: Sequence[int] | None = None
@@ -175,7 +175,7 @@ class Mechanism(Problem):
             values = {joint.name: _random_value(joint, job) for joint in self.driven}
             for held in range(len(values), -1, -1):
                 system = self._system(self.limbs, dict(itertools.islice(values.items(), held)))
-                if (left := algebra.system_dimension(system, job)) >= 0:
+                if (left := algebra.Solver(job).dimension(system)) >= 0:
                     return held + left
         return -1
 
@@ -248,21 +248,21 @@ class Mechanism(Problem):
         self,
         limbs: Sequence[PlacedLimb],
         inputs: tuple[sympy.Expr, ...],
-        job: algebra.Job,
+        solver: algebra.Solver,
         digits: int,
         nonzero: Any,
         real_only: bool = False,
     ) -> Modes:
-        system = algebra.with_nonzero(self._system(limbs, self._scaled(inputs)), nonzero, job)
+        system = algebra.with_nonzero(self._system(limbs, self._scaled(inputs)), nonzero, solver.job)
         has_loops = any(name.startswith(("c_", "d_")) for name in system.outputs)
         try:
-            solutions = algebra.solve_system(system, job, digits, real_only and not has_loops)
+            solutions = solver.solve(system, digits, real_only and not has_loops)
         except algebra.InfinitelyManySolutions as infinite:
-            raise explained(infinite, self, system, inputs, job) from None
+            raise explained(infinite, self, system, inputs, solver) from None
         if has_loops:
             # Several configurations of the passive joints may give one pose.
-            while (merged := solutions.merged(job)) is None:
-                solutions = algebra.solve_system(system, job, 2 * solutions.digits)
+            while (merged := solutions.merged(solver.job)) is None:
+                solutions = solver.solve(system, 2 * solutions.digits)
             solutions = dataclasses.replace(merged, listed=tuple(merged.real)) if real_only else merged
         return Modes.of(solutions, self, inputs)
 

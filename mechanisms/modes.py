@@ -150,9 +150,8 @@ class Modes(Answer):
     @classmethod
     def of(cls, solutions: algebra.Solutions, mechanism: Mechanism, inputs: tuple[sympy.Expr, ...]) -> Self:
         modes = tuple(Mode(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in solutions)
-        return cls(
-            **fields_of(dataclasses.replace(solutions, listed=modes)), mechanism=mechanism, request={}, inputs=inputs
-        )
+        fields = fields_of(dataclasses.replace(solutions, listed=modes))
+        return cls(**fields, mechanism=mechanism, request={"inputs": inputs, "nonzero": ()}, inputs=inputs)
 
     def nearest(self, pose: Any) -> Mode:
         """The real mode nearest to a pose or to another mode."""
@@ -175,8 +174,9 @@ class Modes(Answer):
             for joint in limb.chain.freedoms:
                 forms = joint.name, f"cos({joint.name})", f"sin({joint.name})", f"tan({joint.name}/2)"
                 if str(unknown).replace(" ", "") in forms and not joint.driven and joint.kind != "S":
-                    with algebra.Job(self.seed, **options) as job:
-                        solutions = algebra.solve_system(self.mechanism.system_with(self.inputs, joint), job, 15)
+                    options["timeout"] = algebra.Deadline.of(options.get("timeout"))
+                    with algebra.Solver.started(seed=self.seed, **options) as solver:
+                        solutions = solver.solve(self.mechanism.system_with(self.inputs, joint), 15)
                     return solutions.eliminant(unknown, **options)
         return super().eliminant(unknown, **options)
 

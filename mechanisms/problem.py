@@ -1,6 +1,7 @@
 """What all kinds share: they remember their description, so that results can be stored with it."""
 
 import dataclasses
+import functools
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,23 +21,43 @@ def fields_of(value: Any) -> dict[str, Any]:
 
 
 class Described:
-    """Keeps the arguments that it was made with."""
+    """Keeps the arguments that it was made with.
 
-    _given: tuple[tuple[Any, ...], dict[str, Any]]
+    A user's subclass may take any arguments, so those count that it hands to the nearest class of this package.
+    """
 
-    def __new__(cls, *positional: Any, **keywords: Any) -> Self:
-        described = super().__new__(cls)
-        described._given = _snapshot(positional), _snapshot(keywords)
-        return described
+    _given: dict[str, Any]
+
+    def __init_subclass__(cls) -> None:
+        if not _is_ours(cls) or "__init__" not in vars(cls):
+            return
+        initialise = cls.__init__
+        names = list(inspect.signature(initialise).parameters)[1:]
+
+        @functools.wraps(initialise)
+        def recording(self: Described, *positional: Any, **keywords: Any) -> None:
+            vars(self).setdefault("_given", _snapshot(dict(zip(names, positional)) | keywords))
+            initialise(self, *positional, **keywords)
+
+        cls.__init__ = recording  # type: ignore[method-assign, assignment]
+
+    @classmethod
+    def maker(cls) -> type[Self]:
+        """The class that takes the `given` arguments."""
+        ours = next(filter(_is_ours, cls.__mro__))
+        return cls if cls.__init__ is ours.__init__ else ours  # type: ignore[misc]
 
     def given(self) -> dict[str, Any]:
         """The arguments by name."""
-        names = inspect.signature(type(self).__init__).parameters
-        return dict(zip(list(names)[1:], self._given[0])) | self._given[1]
+        return dict(self._given)
 
     def description(self) -> dict[str, Any]:
         """Plain data, with the keys of a mechanism file."""
         return plain_data(self.given())
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("mechanisms.")
 
 
 def _snapshot(value: Any) -> Any:
@@ -69,13 +90,17 @@ def plain_data(value: Any) -> Any:
 class Problem(Described):
     kind: ClassVar[str]
 
+    def file_keys(self) -> dict[str, Any]:
+        """The description with its kind: all that `from_description` needs to make the same problem."""
+        return {"kind": next(filter(_is_ours, type(self).__mro__)).kind, **self.description()}  # type: ignore[attr-defined]
+
     def solve(self, **options: Any) -> Answer:
         """Solve the problem as it was described."""
         raise NotImplementedError
 
     def changed(self, **keys: Any) -> Self:
         """The same problem with other values for some keys."""
-        return arguments.build(type(self), self.given() | keys, "")
+        return arguments.build(self.maker(), self.given() | keys, "")
 
     def derive(self, *positional: Any, **options: Any) -> algebra.Derivation:
         """The polynomial, step by step, with any dimensions or inputs left as symbols."""
@@ -102,5 +127,9 @@ class Answer(algebra.Solutions[Any]):
         return roots(self, *positional, **options)
 
     def as_stored(self) -> dict[str, Any]:
-        description = {"kind": self.mechanism.kind, **self.mechanism.description()}
-        return super().as_stored() | {"mechanism": description, "request": plain_data(self.request)}
+        return super().as_stored() | {"mechanism": self.mechanism.file_keys(), "request": plain_data(self.request)}
+
+
+def stored_request(stored: Mapping[str, Any], *needed: str) -> dict[str, Any]:
+    """These keywords of the call that gave a stored result, and its tolerance. No other comes from a file."""
+    return {key: stored["request"][key] for key in needed} | {"tolerance": stored["request"].get("tolerance")}

@@ -16,7 +16,7 @@ def explained(
     mechanism: Mechanism,
     system: algebra.System,
     inputs: tuple[sympy.Expr, ...],
-    job: algebra.Job,
+    solver: algebra.Solver,
 ) -> Exception:
     driven = mechanism.driven
     if mechanism.kind == "parallel" and mechanism.mobility > len(driven):
@@ -25,7 +25,7 @@ def explained(
     ends = np.array([[limb.chain.at_base.at, limb.chain.at_platform.at] for limb in mechanism.limbs], dtype=float)
     centre = dict(zip(POSITION[: mechanism.motion.dimensions], (ends[:, 0] - ends[:, 1]).mean(axis=0).tolist()))
     reach = mechanism.size + max((float(value) for joint, value in zip(driven, inputs) if joint.is_leg), default=0)
-    sections = algebra.random_sections(system, infinite.dimension, job, centre, reach)
+    sections = solver.sections(system, infinite.dimension, centre, reach)
     # A random real section misses isolated real poses, so one that it meets is part of a real motion.
     moves = any(section.n_real for section in sections)
     message = (

@@ -16,7 +16,7 @@ from mechanisms.coordinates import MOTIONS
 from mechanisms.inverse import joint_system
 from mechanisms.limbs import PlacedLimb
 from mechanisms.pose import Pose, about, as_pose
-from mechanisms.problem import Answer, Problem, fields_of
+from mechanisms.problem import Answer, Problem, fields_of, stored_request
 from mechanisms.reduction import close_loop
 from mechanisms.vectors import ORIGIN, Transform, X, Z, scale
 
@@ -112,13 +112,13 @@ class Serial(Problem):
         """
         target = self._target(pose)
         nonzero = options.pop("nonzero", ())
-        with algebra.Job(**options) as job:
+        with algebra.Solver.started(**options) as solver:
             short = len(self.chain.freedoms) < _SPATIAL_FREEDOMS
-            system = algebra.with_nonzero(self._system(target, job, exact=not short), nonzero, job)
+            system = algebra.with_nonzero(self._system(target, solver.job, exact=not short), nonzero, solver.job)
             if target.adjustment > _FLOAT_TOLERANCE:
                 note = f"The rotation was moved by {target.adjustment:.1g} to the nearest exact one."
                 system = dataclasses.replace(system, notes=(note,))
-            solutions = algebra.solve_system(system, job, digits, real_only)
+            solutions = solver.solve(system, digits, real_only)
         if short:
             solutions = self._within(solutions, target, self.tolerance if tolerance is None else tolerance)
         request = {"pose": target, "tolerance": tolerance, "nonzero": nonzero}
@@ -138,4 +138,4 @@ class Serial(Problem):
         return solutions.keeping(kept, f"These are the real solutions within {allowed:.3g} of the pose.")
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Answer:
-        return Answer(**fields_of(solutions), mechanism=self, request=stored["request"])
+        return Answer(**fields_of(solutions), mechanism=self, request=stored_request(stored, "pose", "nonzero"))

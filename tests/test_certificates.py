@@ -23,7 +23,7 @@ t = flint.fmpz_poly([0, 1])
 
 def enclose(system, point, radius=1e-20):
     with precision(200):
-        return Krawczyk(system.equations, ()).enclose([flint.arb(x) for x in point], flint.arb(radius))
+        return Krawczyk(system.ring, system.equations).enclose([flint.arb(x) for x in point], flint.arb(radius))
 
 
 def test_krawczyk_proves_a_true_solution():
@@ -49,7 +49,7 @@ def test_duplicates_and_nan_balls_are_not_distinct():
 
 
 def test_mpmath_sees_a_perturbation_and_a_nan():
-    verifier = Verifier(CIRCLE.equations, 2, (), 200)
+    verifier = Verifier(CIRCLE, 40)
     with mpmath.workdps(60):
         assert verifier.residual([mpmath.mpf(3), mpmath.mpf(4)]) == 0
         assert 1e-27 < verifier.residual([3 + mpmath.mpf(10) ** -25, mpmath.mpf(4)]) < 1e-24

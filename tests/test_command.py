@@ -11,7 +11,6 @@ from support import DATA, EXAMPLES, counts, run
 
 import algebra
 import mechanisms
-from algebra.runtime.pools import interruptibly
 from benchmarks.problems import katsura
 
 COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
@@ -88,8 +87,8 @@ def test_a_timeout_has_status_3(file):
 
 def test_a_timeout_stops_a_long_flint_call_and_the_next_call_works():
     with pytest.raises(algebra.TimeLimitReached):
-        interruptibly(flint.fmpz.factor, (flint.fmpz(2) ** 1277 - 1,), algebra.Job(timeout=1), long=True)
-    assert interruptibly(flint.fmpz.factor, (flint.fmpz(6),), algebra.Job(), long=True) == [(2, 1), (3, 1)]
+        algebra.Job(timeout=0.3).call(flint.fmpz.factor, flint.fmpz(2) ** 1277 - 1, long=True)
+    assert algebra.Job().call(flint.fmpz.factor, flint.fmpz(6), long=True) == [(2, 1), (3, 1)]
 
 
 @pytest.mark.slow

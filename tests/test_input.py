@@ -178,7 +178,6 @@ def test_files_of_each_format(tmp_path, text):
         ("x,y\n65521\nx-1,\ny-2", "line 2: the characteristic is 65521"),
         ("x,y\n0\nx-0,5,\ny-2", "line 3: a comma between digits"),
         ("3\nx - 1;\ny - 2;", "announces 3 polynomials"),
-        ("1\nx - 1;\ny - 2;", "more polynomials follow"),
         ("x = 1\n\ny = 2 $", "line 3, column 7"),
         ("x^2 + y^2\n  + z^2 = 1", "line 2: this may continue"),
         ("Circle\nx^2 = 1", "line 1: Circle looks like a title"),

@@ -120,8 +120,8 @@ def test_what_resultants_cannot_count_is_handed_over_and_said():
 
 
 def test_a_lost_solution_is_noticed(monkeypatch):
-    finder, calls = route._by_resultants, iter(range(100))
-    monkeypatch.setattr(route, "_by_resultants", lambda *given: finder(*given)[next(calls) % 2 :])
+    finder, calls = route.by_resultants, iter(range(100))
+    monkeypatch.setattr(route, "by_resultants", lambda *given: finder(*given)[next(calls) % 2 :])
     with pytest.raises(algebra.LimitReached, match="disagree"):
         algebra.solve(["x^2 = 1", "y = x"], method="sylvester")
 

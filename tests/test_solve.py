@@ -137,8 +137,7 @@ def test_regular_solutions_beside_a_curve():
 def test_an_unlucky_prime_is_found_out(monkeypatch, equations, expected):
     unlucky, honest = [2**31 - 1], table.learning_prime
     monkeypatch.setattr(table, "learning_prime", lambda *a: (unlucky.pop(), 0) if unlucky else honest(*a))
-    algebra.forget_traces()
-    assert counts(algebra.solve([e.format(p=unlucky[0]) for e in equations])) == expected
+    assert counts(algebra.solve([e.format(p=unlucky[0]) for e in equations], memory=algebra.Memory())) == expected
     assert not unlucky
 
 

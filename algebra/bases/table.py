@@ -1,7 +1,7 @@
 """Polynomials over the coefficient field, as supports and integer coefficients."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable
 from functools import cached_property, partial
 
 import flint
@@ -14,35 +14,22 @@ from algebra.modular.residues import IntegerVector
 from algebra.rings.monomials import Monomial
 from algebra.rings.number_field import NumberField
 from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import ring
-from algebra.runtime.job import Job
+from algebra.rings.variables import Ring
+from algebra.runtime.job import Job, Work
 
 _SMALL_BEZOUT_NUMBER = 256
 
 
-def over_field(polynomials: Sequence[Polynomial], variables: int, field: NumberField) -> list[Polynomial]:
-    """Replace the constants, which follow the first `variables` variables, by one last variable: theta."""
-    target = ring(variables + 1)
-    *generators, theta = target.gens()
-
-    def in_theta(element: flint.fmpq_poly) -> Polynomial:
-        return sum((c * theta**k for k, c in enumerate(element.coeffs())), target.constant(0))
-
-    images = [*generators, *map(in_theta, field.elements)]
-    minimal = in_theta(field.minimal_polynomial)
-    return [polynomial.compose(*images, ctx=target) % minimal for polynomial in polynomials]
-
-
 class Table:
-    """Polynomials whose last variable is theta, all multiplied by one integer to clear denominators."""
+    """Polynomials of a ring over a field, all multiplied by one integer to clear denominators."""
 
-    def __init__(self, polynomials: Sequence[Polynomial], variables: int, field: NumberField) -> None:
-        self.polynomials = list(polynomials)
-        self.variables = variables
-        self.field = field
+    def __init__(self, ring: Ring, polynomials: Iterable[Polynomial]) -> None:
+        self.ring, self.polynomials = ring, list(polynomials)
+        self.variables = len(ring.names) - 1
+        self.field = field = ring.field
         supports = []
         coordinates: list[flint.fmpq] = []
-        for polynomial in polynomials:
+        for polynomial in self.polynomials:
             terms: dict[Monomial, list[flint.fmpq]] = {}
             for (*monomial, power), coefficient in polynomial.terms():
                 terms.setdefault(tuple(map(int, monomial)), [flint.fmpq()] * field.degree)[power] = coefficient
@@ -51,6 +38,12 @@ class Table:
         self.supports: tuple[Support, ...] = tuple(supports)
         scale = math.lcm(*{int(part.denominator) for part in coordinates})
         self.coefficients = IntegerVector([(part * scale).numerator for part in coordinates], field.degree)
+
+    @classmethod
+    def of(cls, ring: Ring, polynomials: Iterable[Polynomial], field: NumberField) -> Table:
+        """From a ring that still has its constants."""
+        target = ring.over(field)
+        return cls(target, map(target.taking(ring.names), polynomials))
 
     @cached_property
     def degrees(self) -> list[int]:
@@ -61,10 +54,10 @@ class Table:
         return self._run(order, job, self._image(job))
 
     def two_runs(self, job: Job, order: Order | None = None) -> Generator[F4]:
-        """A run, and one to confirm it. For a large system the second starts at once, on another core."""
+        """A run, and one to confirm it. For a large system the second is begun without waiting for the first."""
         large = math.prod(sorted(filter(None, self.degrees))[: self.variables]) > _SMALL_BEZOUT_NUMBER
         run, images = partial(self._run, order, job), [self._image(job) for _ in range(2)]
-        yield from (job.in_threads if large else map)(run, images)
+        yield from job.map(run, images, Work.KERNELS) if large else map(run, images)
 
     def _run(self, order: Order | None, job: Job, image: tuple[np.ndarray, int]) -> F4:
         return F4(self.supports, *image, order or Order.grevlex(self.variables), job)

@@ -16,9 +16,7 @@ from algebra.roots.disjointness import meeting_boxes
 from algebra.roots.estimates import SMALLEST_DEGREE, Estimates
 from algebra.roots.isolation import BallPolynomial, Root, Roots
 from algebra.roots.remainders import MOST_BITS
-from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 from algebra.runtime.precision import Ball, magnitude, precision
 
 _GUARD_BITS = 40
@@ -52,24 +50,22 @@ def _scale(point: Sequence[Ball]) -> int:
 
 
 class Encloser:
-    """Raises each solution's precision until its balls settle every question about it.
+    """Raises each solution's precision until its balls settle every question about it."""
 
-    `table` holds the system's equations over the coefficient field.
-    """
-
-    def __init__(self, system: System, table: Table, representation: Representation, digits: int, job: Job) -> None:
+    def __init__(self, system: System, representation: Representation, digits: int, job: Job) -> None:
         equations = system.square or system.equations
         self._unknowns, self._representation, self._job = len(system.unknowns), representation, job
         self._bits = math.ceil(digits * math.log2(10)) + 4
         self._nearby = bool(representation.field.replaced)
-        self._krawczyk = Krawczyk(equations, system.constants) if len(equations) == self._unknowns else None
+        self._krawczyk = Krawczyk(system.ring, equations) if len(equations) == self._unknowns else None
         if self._krawczyk is None or representation.weights is not None:
             job.checkpoint("substituting the representation")
+            table = Table.of(system.ring, system.equations, representation.field)
             size = (
                 representation.polynomial.bits * representation.degree * (max(table.degrees) * table.field.degree) ** 2
             )
             long = size * sum(map(len, table.supports)) > 50 * _LONG_SUBSTITUTION_BITS
-            if not interruptibly(representation.satisfies, (table,), job, long):
+            if not job.call(representation.satisfies, table, long=long):
                 raise CheckFailed("the representation does not solve the equations")
         self._roots = Roots(representation.polynomial, job)
         self._numerators = [BallPolynomial(numerator) for numerator in representation.numerators]
@@ -79,7 +75,7 @@ class Encloser:
         self._estimates = None
         worth_lanes = representation.degree >= SMALLEST_DEGREE and self._bits < MOST_BITS
         if self._may_estimate and representation.field.is_real and worth_lanes:
-            self._estimates = Estimates(representation, self._roots.bits + self._bits)
+            self._estimates = Estimates(representation, self._roots.bits + self._bits, job)
         self.quantities = Quantities(system, representation, job)
         self.all = [Enclosure(root, self._bits + _GUARD_BITS) for root in self._roots.all]
 
@@ -94,7 +90,7 @@ class Encloser:
                 return
 
     def _tighten_all(self, enclosures: list[Enclosure]) -> None:
-        """Each group starts from the cancellation that the first met, so the balls do not depend on who does which."""
+        """Each group starts from the cancellation that the first met, so the balls do not depend on their order."""
         first, *groups = [enclosures[k : k + _GROUP] for k in range(0, len(enclosures), _GROUP)] or [[]]
         for enclosure in first:
             self.tighten(enclosure)
@@ -106,7 +102,7 @@ class Encloser:
             self._lost_bits = lost_bits
             return group
 
-        for group, results in zip(groups, [*in_forks(tightened, groups, self._job)]):
+        for group, results in zip(groups, [*self._job.map(tightened, groups)]):
             for enclosure, result in zip(group, results):
                 vars(enclosure).update(vars(result))
 

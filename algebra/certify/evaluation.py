@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 import flint
-import sympy
 
 from algebra.rings.constants import ball
 from algebra.rings.monomials import MonomialValues
 from algebra.rings.polynomials import Polynomial
+from algebra.rings.variables import Ring
 from algebra.runtime.precision import Ball
 
 
 class Evaluator:
     """The values are one product: the row of the point's monomials times a matrix of coefficients."""
 
-    def __init__(self, polynomials: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr]) -> None:
-        self._constants = constants
+    def __init__(self, ring: Ring, polynomials: Sequence[Polynomial]) -> None:
+        unknowns, self._constants = len(ring.unknowns), ring.constants
         self._columns = len(polynomials)
         terms = [
             (tuple(map(int, monomial)), column, coefficient)
@@ -23,7 +23,7 @@ class Evaluator:
             for monomial, coefficient in polynomial.terms()
         ]
         self._monomials = MonomialValues.of((term[0][:unknowns] for term in terms), unknowns)
-        self._factors = MonomialValues.of((term[0][unknowns:] for term in terms), len(constants))
+        self._factors = MonomialValues.of((term[0][unknowns:] for term in terms), len(ring.constants))
         self._terms = [
             (
                 self._monomials.index[monomial[:unknowns]],

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import flint
-import sympy
 
 from algebra.certify.evaluation import Evaluator
 from algebra.rings.polynomials import Polynomial
+from algebra.rings.variables import Ring
 from algebra.roots.isolation import box
 from algebra.runtime.precision import Ball, precision
 
@@ -14,10 +14,10 @@ _JACOBIAN_BITS = 128
 
 
 class Krawczyk:
-    def __init__(self, equations: Sequence[Polynomial], constants: Sequence[sympy.Expr]) -> None:
+    def __init__(self, ring: Ring, equations: Sequence[Polynomial]) -> None:
         size = self._size = len(equations)
-        self.values = Evaluator(equations, size, constants)
-        self._jacobian = Evaluator([f.derivative(v) for f in equations for v in range(size)], size, constants)
+        self.values = Evaluator(ring, equations)
+        self._jacobian = Evaluator(ring, [f.derivative(v) for f in equations for v in range(size)])
         self._identity = flint.arb_mat(size, size, 1)
 
     def _linearised(self, region: Sequence[Ball]) -> tuple[flint.arb_mat, flint.arb_mat]:

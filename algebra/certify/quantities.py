@@ -4,24 +4,17 @@ from collections.abc import Sequence
 
 import flint
 
-from algebra.bases.table import Table, over_field
+from algebra.bases.table import Table
 from algebra.certify.evaluation import Evaluator
 from algebra.quotient.representation import Representation
 from algebra.rings.number_field import field_of
-from algebra.rings.polynomials import Polynomial
 from algebra.rings.system import Ratio, System
 from algebra.rings.univariate import FieldPolynomial
 from algebra.roots.isolation import Roots
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 from algebra.runtime.precision import Ball
 
 _LONG_GCD_BITS = 20_000_000
-
-
-def table_of(polynomials: Sequence[Polynomial], system: System, representation: Representation) -> Table:
-    count, field = len(system.unknowns), representation.field
-    return Table(over_field(polynomials, count, field), count, field)
 
 
 class Quantities:
@@ -30,13 +23,14 @@ class Quantities:
     def __init__(self, system: System, representation: Representation, job: Job) -> None:
         self._system, self._representation, self._job = system, representation, job
         count, one = len(system.unknowns), system.ring.constant(1)
-        self.ratios = [Ratio(unknown, one) for unknown in system.ring.gens()[:count]]
+        self.ratios = list(system.unknowns_as_outputs().values())
         self.outputs = {name: _place(ratio, self.ratios) for name, ratio in system.outputs.items()}
-        self.squares = {v: _place(Ratio(system.ring.gen(v) ** 2, one), self.ratios) for v in system.square_roots}
+        roots = ((system.ring.position[root], system.ring[root]) for root in system.square_roots)
+        self.squares = {place: _place(Ratio(root**2, one), self.ratios) for place, root in roots}
         polynomials = [one]
         self._fractions = [[_place(part, polynomials) for part in ratio] for ratio in self.ratios[count:]]
         self._nonzero = [_place(polynomial, polynomials) for polynomial in system.nonzero]
-        self._evaluate = Evaluator(polynomials, count, system.constants) if len(polynomials) > 1 else None
+        self._evaluate = Evaluator(system.ring, polynomials) if len(polynomials) > 1 else None
         self._zeros: dict[int, int] = {}
         self._roots: dict[int, Roots] = {}
 
@@ -53,7 +47,7 @@ class Quantities:
         """At how many solutions each quantity is exactly zero."""
         new = [quantity for quantity in quantities if quantity not in self._zeros]
         if new:
-            table = table_of([self.ratios[q].numerator for q in new], self._system, self._representation)
+            table = Table.of(self._system.ring, [self.ratios[q].numerator for q in new], self._representation.field)
             self._zeros.update(zip(new, self._representation.count_zeros(table, self._job)))
         return [self._zeros[quantity] for quantity in quantities]
 
@@ -62,10 +56,10 @@ class Quantities:
         if value.imag.is_zero() or not value.imag.contains(0):
             return value.imag.is_zero()
         if quantity not in self._roots:
-            table = table_of(self.ratios[quantity], self._system, self._representation)
+            table = Table.of(self._system.ring, self.ratios[quantity], self._representation.field)
             eliminant = self._representation.eliminant(table, self._job)
             long = eliminant.bits * eliminant.degree * eliminant.field.degree**2 > _LONG_GCD_BITS
-            squarefree = interruptibly(_squarefree_norm, (eliminant,), self._job, long)
+            squarefree = self._job.call(_squarefree_norm, eliminant, long=long)
             self._roots[quantity] = Roots(FieldPolynomial([squarefree], field_of(())), self._job)
         kinds = {
             not root.mirrored

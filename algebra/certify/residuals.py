@@ -16,7 +16,7 @@ from mpmath import libmp
 
 from algebra.rings.constants import plain
 from algebra.rings.monomials import MonomialValues
-from algebra.rings.polynomials import Polynomial
+from algebra.rings.system import System
 from algebra.runtime.precision import precision
 
 type Number = mpmath.mpf | mpmath.mpc
@@ -29,16 +29,29 @@ def _value(constant: sympy.Expr, bits: int) -> Number:
         return plain(constant)._to_mpmath(bits, allow_ints=False)
 
 
+def _log_size(x: Number) -> float:
+    """log2 |x|. The binary exponent alone would not do: a term's degree multiplies its error."""
+    if not x:
+        return _LOG_OF_ZERO
+    exponent = mpmath.mag(x)
+    return exponent + math.log2(math.hypot(mpmath.ldexp(x.real, -exponent), mpmath.ldexp(x.imag, -exponent)))
+
+
+def allowed_residual(system: System, digits: int) -> mpmath.mpf:
+    """What rounding each coordinate to so many digits can cause."""
+    worst = max((len(equation) * (int(equation.total_degree()) + 1) for equation in system.equations), default=0)
+    return worst * mpmath.mpf(10) ** -digits
+
+
 class Verifier:
     """A residual is the largest of |equation| / |its largest term|, so it does not depend on scale."""
 
-    def __init__(
-        self, equations: Sequence[Polynomial], unknowns: int, constants: Sequence[sympy.Expr], bits: int
-    ) -> None:
-        self._bits = bits
-        self._constants = [_value(constant, bits) for constant in constants]
+    def __init__(self, system: System, digits: int) -> None:
+        equations = [equation for equation in system.equations if equation]
+        self._bits = math.ceil(digits * math.log2(10)) + 64
+        self._constants = [_value(constant, self._bits) for constant in system.ring.constants]
         supports = [[tuple(map(int, monomial)) for monomial in f.monoms()] for f in equations]
-        self._monomials = MonomialValues.of((m for support in supports for m in support), unknowns + len(constants))
+        self._monomials = MonomialValues.of((m for support in supports for m in support), len(system.ring.names))
         self._exponents = np.array(list(self._monomials.index), dtype=np.float64)
         self._equations = []
         for equation, support in zip(equations, supports):
@@ -52,7 +65,7 @@ class Verifier:
         numbers = [*point, *self._constants]
         if not all(map(mpmath.isfinite, numbers)):
             return mpmath.inf
-        sizes = self._exponents @ [mpmath.mag(x) - 1 if x else _LOG_OF_ZERO for x in numbers]
+        sizes = self._exponents @ [_log_size(x) for x in numbers]
         parts = self._monomial_parts(numbers)
         # The sums are exact, in fixed point, so only the products are rounded.
         shift = -min(exponent for part in parts for _, _, exponent, _ in part)

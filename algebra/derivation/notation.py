@@ -3,16 +3,18 @@
 import itertools
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import flint
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from algebra.elimination.setting import Setting
 from algebra.input.expressions import name_of
 from algebra.resultants.matrices import Rows
 from algebra.rings.constants import text_of
 from algebra.rings.polynomials import Polynomial, collected
+from algebra.rings.variables import Ring
+from algebra.runtime.precision import precision
 
 _SHOWN_DIGITS = 12
 
@@ -49,9 +51,9 @@ class _Latex(LatexPrinter):
 class Notation:
     """`terms` is how many terms of a polynomial are shown; None shows all, and all digits."""
 
-    def __init__(self, setting: Setting, latex: bool, terms: int | None) -> None:
-        self._setting, self.latex, self.terms = setting, latex, terms
-        self._symbols = [self._factor(symbol) for symbol in setting.symbols]
+    def __init__(self, ring: Ring, latex: bool, terms: int | None) -> None:
+        self._ring, self.latex, self.terms = ring, latex, terms
+        self._symbols = [self._factor(symbol) for symbol in ring.symbols]
         self._times, self._dots = (" ", r"\cdots") if latex else ("*", "...")
 
     def expression(self, expression: sympy.Expr) -> str:
@@ -78,9 +80,9 @@ class Notation:
         digits = str(number)
         if self.terms is None or len(digits) <= _SHOWN_DIGITS:
             return rf"\tfrac{{{number.numerator}}}{{{number.denominator}}}" if self.latex and "/" in digits else digits
-        mantissa, _, exponent = (
-            sympy.Float(sympy.Rational(int(number.p), int(number.q)), 5).__format__(".4e").lower().partition("e")
-        )
+        with precision(64):
+            rounded = Decimal(flint.arb(number).str(20, radius=False))
+        mantissa, _, exponent = f"{rounded:.4e}".partition("e")
         return rf"{mantissa}{{\ldots}} \cdot 10^{{{int(exponent)}}}" if self.latex else f"{mantissa}...e{int(exponent)}"
 
     def _monomial(self, exponents: Sequence[int]) -> list[str]:
@@ -93,7 +95,7 @@ class Notation:
         return f"{joined} + {self._dots}" + (rf"\ [{total}\text{{ terms}}]" if self.latex else f" [{total} terms]")
 
     def flat(self, polynomial: Polynomial, terms: int | None = None) -> str:
-        polynomial = polynomial % self._setting.relations[-1]
+        polynomial = polynomial % self._ring.minimal_polynomial
         shown = []
         for index in range(min(len(polynomial), terms or self.terms or len(polynomial))):
             c, monomial = polynomial.coefficient(index), self._monomial(polynomial.monomial(index))
@@ -104,7 +106,7 @@ class Notation:
 
     def polynomial(self, polynomial: Polynomial) -> str:
         """Collected in the unknowns."""
-        parts = collected(polynomial % self._setting.relations[-1], range(len(self._setting.unknowns)))
+        parts = collected(polynomial % self._ring.minimal_polynomial, range(len(self._ring.unknowns)))
         if len(parts) < 2 or (self.terms and len(polynomial) > 2 * self.terms and len(parts) < len(polynomial)):
             return self.flat(polynomial)
         shown = []

@@ -10,11 +10,11 @@ import flint
 import numpy as np
 import sympy
 
-from algebra.elimination.setting import Setting
+from algebra.derivation.record import Record
 from algebra.errors import InputError
 from algebra.input.expressions import name_of
 from algebra.rings.constants import approximately
-from algebra.rings.polynomials import Polynomial, coefficients, variables_of
+from algebra.rings.polynomials import coefficients, variables_of
 
 _FLOAT_BITS = 400
 _TEMPLATE = '''"""The coefficients of a polynomial of degree {degree}, written by eliminant."""
@@ -74,8 +74,8 @@ def _code(formula: sympy.Expr, names: Mapping[sympy.Expr, str]) -> str:
     raise InputError("parameters", f"{formula.func.__name__} cannot be written for NumPy")
 
 
-def source(setting: Setting, polynomial: Polynomial, hidden: int, parameters: Sequence[sympy.Expr]) -> str:
-    names = _identifiers(parameters)
+def source(derivation: Record) -> str:
+    polynomial, hidden, names = derivation.exact, derivation.hidden, _identifiers(derivation.parameters)
     used = sorted(variables_of(polynomial) - {hidden})
     excess = max(c.height_bits() for c in polynomial.coeffs()) - _FLOAT_BITS
     tables = []
@@ -92,7 +92,7 @@ def source(setting: Setting, polynomial: Polynomial, hidden: int, parameters: Se
         width=len(used) + 1,
         arguments=", ".join(names.values()),
         conversions="".join(f"    {name} = _np.asarray({name}) * 1.0\n" for name in names.values()),
-        generators=", ".join(_code(setting.symbols[v], names) for v in used),
+        generators=", ".join(_code(derivation.ring.symbols[v], names) for v in used),
         shapes=", ".join(f"{name}.shape" for name in names.values()),
     )
 

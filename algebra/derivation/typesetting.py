@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from algebra.derivation.notation import Notation, escaped, short_name
+from algebra.derivation.record import Record
 from algebra.elimination.chain import factored
 from algebra.elimination.steps import Named, Step
-from algebra.errors import LimitReached
+from algebra.errors import LimitReached, whole_number
 from algebra.ideals.bounds import bounded, checked, symbolic_job
 from algebra.rings.polynomials import Polynomial, coefficients
-from algebra.runtime.job import whole_number
-lazy from algebra.derivation.derivation import Derivation
 
 SHOWN_TERMS = 7
 _SHOWN_ENTRIES = 10
@@ -38,17 +37,17 @@ def _labelled(named: Named, notation: Notation) -> Line:
     return _formula(notation.label("f", named.number), notation.polynomial(named.exact))
 
 
-def _lines(derivation: Derivation, notation: Notation) -> Iterator[Line]:
+def _lines(derivation: Record, notation: Notation) -> Iterator[Line]:
     unknown = notation.expression(derivation.unknown)
     yield _heading("Constraints")
-    for symbol in derivation.setting.unknowns:
+    for symbol in derivation.ring.unknowns:
         if half := re.fullmatch(r"tan\((\w+)/2\)", str(symbol)):
             angle = notation.expression(symbol.func(half[1]))
             yield _formula(notation.expression(symbol), "\\" * notation.latex + f"tan({angle}/2)")
         elif symbol in derivation.circles:
             cosine, sine = map(notation.expression, derivation.circles[symbol])
             yield _formula(notation.expression(symbol), f"{sine}/(1 + {cosine})")
-    for name, definition in zip(derivation.abbreviations, derivation.setting.definitions):
+    for name, definition in derivation.system.definitions.items():
         yield _formula(notation.expression(name), notation.flat(definition))
     yield from (_labelled(named, notation) for named in derivation.given)
     if derivation.combinations:
@@ -99,7 +98,7 @@ def _step(step: Step, notation: Notation, brief: bool) -> Iterator[Line]:
         yield from (_labelled(named, notation) for named in step.kept)
 
 
-def _result(derivation: Derivation, notation: Notation) -> Iterator[Line]:
+def _result(derivation: Record, notation: Notation) -> Iterator[Line]:
     unknown, factors = notation.expression(derivation.unknown), derivation.exact_factors
     if not factors:
         yield _prose("The constant 1: there is no solution.")
@@ -126,7 +125,7 @@ def _result(derivation: Derivation, notation: Notation) -> Iterator[Line]:
         yield from (_formula(notation.label(letter, k), notation.flat(parts[k])) for k in shown)
 
 
-def _back_substitution(derivation: Derivation, notation: Notation) -> Iterator[Line]:
+def _back_substitution(derivation: Record, notation: Notation) -> Iterator[Line]:
     try:
         formulas = derivation.formulas
     except LimitReached as limit:
@@ -161,17 +160,17 @@ def _term_count(terms: int | None) -> int | None:
     return None if terms is None else whole_number("terms", terms, 1)
 
 
-def text(derivation: Derivation, terms: int | None) -> str:
+def text(derivation: Record, terms: int | None) -> str:
     lines = []
-    for kind, pieces in _lines(derivation, Notation(derivation.setting, False, _term_count(terms))):
+    for kind, pieces in _lines(derivation, Notation(derivation.ring, False, _term_count(terms))):
         line = "".join(pieces).replace("**", "^")
         lines.append(f"\n{line}" if kind == "heading" else "  " + line.replace("\n", "\n  "))
     return "\n".join([derivation.summary(), *lines])
 
 
-def markdown(derivation: Derivation) -> str:
+def markdown(derivation: Record) -> str:
     paragraphs = []
-    for kind, pieces in _lines(derivation, Notation(derivation.setting, True, SHOWN_TERMS)):
+    for kind, pieces in _lines(derivation, Notation(derivation.ring, True, SHOWN_TERMS)):
         line = "".join(
             f"${piece}$"
             if k % 2
@@ -182,10 +181,10 @@ def markdown(derivation: Derivation) -> str:
     return "\n\n".join(paragraphs)
 
 
-def latex(derivation: Derivation, terms: int | None, standalone: bool) -> str:
+def latex(derivation: Record, terms: int | None, standalone: bool) -> str:
     """Formulas are inline mathematics, which LaTeX breaks into lines by itself."""
     paragraphs = []
-    for kind, pieces in _lines(derivation, Notation(derivation.setting, True, _term_count(terms))):
+    for kind, pieces in _lines(derivation, Notation(derivation.ring, True, _term_count(terms))):
         line = "".join(f"${piece}$" if k % 2 else escaped(piece) for k, piece in enumerate(pieces))
         paragraphs.append(rf"\subsection*{{{line}}}" if kind == "heading" else line)
     body = (
@@ -197,8 +196,8 @@ def latex(derivation: Derivation, terms: int | None, standalone: bool) -> str:
     return f"{preamble}{body}\\end{{document}}\n" if standalone else body
 
 
-def data(derivation: Derivation) -> dict[str, Any]:
-    notation = Notation(derivation.setting, False, None)
+def data(derivation: Record) -> dict[str, Any]:
+    notation = Notation(derivation.ring, False, None)
     steps = [
         {
             "kind": step.kind,

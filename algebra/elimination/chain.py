@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from algebra.elimination.setting import Setting, written_out
+from algebra.elimination.abbreviations import written_out
 from algebra.elimination.steps import Dropped, Formula, Named, Step
 from algebra.ideals.bounds import bounded, checked
 from algebra.resultants.matrices import Rows, dixon_rows, first_subresultant, largest_regular_part, sylvester_rows
@@ -16,7 +16,9 @@ from algebra.resultants.ordering import Choice, cancelled, choices, rehearsed
 from algebra.resultants.pairwise import RESULTANTS, dense_terms, most_terms
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
+from algebra.rings.normal_forms import normalised
 from algebra.rings.polynomials import Polynomial, coefficients, collected, degree, determinant, primitive
+from algebra.rings.system import System
 from algebra.runtime.job import Job
 
 _DIXON_VARIABLES = 4
@@ -50,14 +52,15 @@ def determinant_terms(rows: Rows) -> int:
 
 
 class Chain:
-    def __init__(self, setting: Setting, modular: Specialisation, method: str, job: Job) -> None:
-        self.setting, self._modular, self._method, self._job = setting, modular, method, job
+    def __init__(self, system: System, modular: Specialisation, method: str, job: Job) -> None:
+        self._system, self._ring = system, system.ring
+        self._modular, self._method, self._job = modular, method, job
         self.steps: list[Step] = []
         self._order: list[int] = []
         self.named: list[Named] = []
-        self.constraints = [self._name(equation) for equation in setting.equations]
-        shorter = cancelled(setting.equations, range(len(setting.unknowns)))
-        self._start = [self._name(p if p in setting.equations else primitive(p)).exact for p in shorter]
+        self.constraints = [self._name(equation) for equation in system.equations]
+        shorter = cancelled(system.equations, range(len(system.unknowns)))
+        self._start = [self._name(p if p in system.equations else primitive(p)).exact for p in shorter]
         self.combinations = self.named[len(self.constraints) :]
 
     def run(self, witnesses: list[Point], removed: Sequence[int]) -> list[Case]:
@@ -87,13 +90,13 @@ class Chain:
                 if usable and not self._lying_on(coefficients(linear, variable)[0], case.witnesses):
                     best = usable[0]
                     break
-            formulas.append(Formula(variable, Named(self.setting, best)))
+            formulas.append(Formula(variable, Named(self._ring, best)))
         return formulas
 
     def _name(self, polynomial: Polynomial) -> Named:
         known = next((named for named in self.named if named.exact == polynomial), None)
         if known is None:
-            self.named.append(known := Named(self.setting, polynomial, len(self.named) + 1))
+            self.named.append(known := Named(self._ring, polynomial, len(self.named) + 1))
         return known
 
     def _lying_on(self, polynomial: Polynomial, witnesses: list[Point]) -> list[Point]:
@@ -113,13 +116,13 @@ class Chain:
             if any(witness.solves(residues) for witness in witnesses):
                 true.append(factor)
                 power, reason = power - 1, "it repeats a factor that is kept"
-            elif self.setting.is_constant(factor):
+            elif self._ring.occurring([factor]).isdisjoint(self._ring.unknowns):
                 reason = "it holds no unknown, and is not zero in general"
-            elif factor in self.setting.nonzero:
+            elif factor in self._system.nonzero:
                 reason = "it is known not to vanish"
             else:
                 reason = "it is extraneous: at random values, none of its zeros extends to a solution"
-            dropped += [Dropped(Named(self.setting, factor), power, reason)] * (power > 0)
+            dropped += [Dropped(Named(self._ring, factor), power, reason)] * (power > 0)
         return true, dropped
 
     def _split(
@@ -155,7 +158,7 @@ class Chain:
         return cases
 
     def _resultant(self, f: Polynomial, g: Polynomial, variable: int, witnesses: list[Point]) -> list[Polynomial]:
-        self._job.checkpoint(f"resultant {len(self.steps) + 1}: removing {self.setting.unknowns[variable]}")
+        self._job.checkpoint(f"resultant {len(self.steps) + 1}: removing {self._system.unknowns[variable]}")
         found = bounded(factored, (RESULTANTS[self._method], f, g, variable), most_terms(f, g, variable), self._job)
         if self._method == "dixon":
             return self._record("Dixon", [variable], [f, g], dixon_rows([f, g], [variable])[0], found, witnesses)
@@ -184,41 +187,37 @@ class Chain:
         found: tuple[list[int], list[tuple[Polynomial, int]]],
         witnesses: list[Point],
     ) -> list[Polynomial]:
-        unknowns = self.setting.unknowns
+        unknowns = self._system.unknowns
         numbers = tuple(self._name(source).number for source in sources)
         true, dropped = self._sorted_out(found[1], witnesses)
         degrees = {unknown: power for unknown, power in zip(unknowns, found[0]) if power > 0}
         removed, kept = tuple(unknowns[v] for v in variables), tuple(map(self._name, true))
-        self.steps.append(
-            Step(self.setting, kind, removed, numbers, len(rows), rows.copy, degrees, kept, tuple(dropped))
-        )
+        self.steps.append(Step(self._ring, kind, removed, numbers, len(rows), rows.copy, degrees, kept, tuple(dropped)))
         return true
 
     def finished(self, polynomial: Polynomial, witnesses: list[Point]) -> list[Polynomial]:
         """The true factors, once the abbreviations are written out and the parameters' relations are used."""
-        setting = self.setting
-        first = setting.ring.nvars() - 1 - len(setting.definitions)
-        powers = [(max(degree(polynomial, first + k), 0), d) for k, d in enumerate(setting.definitions)]
-        degrees = [
-            int(own) + sum(k * degree(d, v) for k, d in powers) for v, own in enumerate(polynomial.degrees()[:first])
-        ]
+        ring = self._ring
+        definitions = [(ring.position[name], definition) for name, definition in self._system.definitions.items()]
+        powers = [(max(degree(polynomial, v), 0), definition) for v, definition in definitions]
+        written = range(len(ring.unknowns) + len(self._system.parameters))
+        degrees = [degree(polynomial, v) + sum(k * degree(d, v) for k, d in powers) for v in written]
         terms = dense_terms(degrees, sum(degrees)) if powers else len(polynomial)
         self._job.checkpoint("writing out the result")
-        if not powers and setting.reduced(polynomial) == polynomial:
+        if not powers and ring.reduced(polynomial) == polynomial:
             return [self._tidied(polynomial)]
-        _, factors = bounded(
-            factored, (written_out, polynomial, setting.definitions, setting.relations), terms, self._job
-        )
+        relations = [*ring.circles, ring.minimal_polynomial]
+        _, factors = bounded(factored, (written_out, polynomial, definitions, relations), terms, self._job)
         return [self._tidied(factor) for factor in self._sorted_out(factors, witnesses)[0]]
 
     def _tidied(self, polynomial: Polynomial) -> Polynomial:
         """Parameters such as a and 1/a are related, so a coefficient can be zero in disguise and falsify the degree."""
         generators = polynomial.context().gens()
-        if not all(parameter.is_Symbol for parameter in self.setting.parameters):
-            for monomial, coefficient in collected(polynomial, range(len(self.setting.unknowns))).items():
+        if not all(parameter.is_Symbol for parameter in self._system.parameters):
+            for monomial, coefficient in collected(polynomial, range(len(self._system.unknowns))).items():
                 if self._modular(coefficient) == 0:
                     polynomial = polynomial - math.prod((x**k for x, k in zip(generators, monomial)), start=coefficient)
-        return self.setting.normalised(polynomial)
+        return normalised(self._ring, polynomial)
 
     def check(self, factors: Sequence[Polynomial], witnesses: list[Point]) -> None:
         """Over a number field or a circle, a false or a repeated factor can hide in one that looks irreducible."""

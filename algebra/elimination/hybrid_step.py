@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
 
 import flint
 import numpy as np
@@ -10,35 +9,34 @@ import sympy
 
 from algebra.bases.staircase import dimension_of
 from algebra.bases.table import Table
-from algebra.elimination.setting import Setting
 from algebra.elimination.steps import Named, Step
 from algebra.errors import CheckFailed
-from algebra.ideals.projections import restored, saturated
+from algebra.ideals.projections import ending_in
 from algebra.ideals.reduced_basis import Terms, confirmed_run, exact_rules
 from algebra.modular.lanes import WIDTH
 from algebra.modular.lifting import lift
 from algebra.modular.primes import Block
 from algebra.resultants.hybrid import hybrid_leads, hybrid_rows
 from algebra.resultants.matrices import Rows
-from algebra.rings.polynomials import as_expression
+from algebra.rings.normal_forms import normalised
+from algebra.rings.system import System
+from algebra.rings.variables import Name
 from algebra.runtime.job import Job
 
 
-def _dimension(equations: Sequence[flint.fmpq_mpoly], setting: Setting, job: Job) -> int:
-    count = len(setting.unknowns)
-    return dimension_of(confirmed_run(Table(equations, count, setting.field), job).leading_monomials, count, job)
+def _dimension(system: System, job: Job) -> int:
+    table = Table(system.ring, system.equations)
+    return dimension_of(confirmed_run(table, job).leading_monomials, table.variables, job)
 
 
 class Hybrid:
-    """For a setting without parameters. Only `dimension` is known unless it is 0."""
+    """For a system over its field, without parameters. Only `dimension` is known unless it is 0."""
 
-    def __init__(self, setting: Setting, hidden: int, job: Job) -> None:
+    def __init__(self, system: System, unknown: Name, job: Job) -> None:
         # An inverse enlarges the matrix, so it is added only for a condition that excludes some solution.
-        self._needed = [_dimension([*setting.equations, p], setting, job) >= 0 for p in setting.nonzero]
-        setting = self._lean(setting)
-        self._setting, self._hidden, self._seed = setting, hidden, job.seed
-        self._order = [*(v for v in range(len(setting.unknowns)) if v != hidden), hidden]
-        self._table = table = self._table_of(setting)
+        self._needed = [_dimension(system.with_equations(p), job) >= 0 for p in system.nonzero]
+        self._system, self._unknown, self._seed = system, unknown, job.seed
+        self._table = table = self._table_of(system)
         count = table.variables
         self._run = confirmed_run(table, job)
         self.dimension = dimension_of(self._run.leading_monomials, count, job)
@@ -50,32 +48,31 @@ class Hybrid:
             self._trace = self._run.trace(self._rules)
             self.degree = sum(lead[-1] for lead in self._leads)
 
-    def _lean(self, setting: Setting) -> Setting:
-        return dataclasses.replace(setting, nonzero=tuple(itertools.compress(setting.nonzero, self._needed)))
+    def _table_of(self, system: System) -> Table:
+        lean = dataclasses.replace(system, nonzero=tuple(itertools.compress(system.nonzero, self._needed)))
+        whole = ending_in(lean, [self._unknown])
+        return Table(whole.ring, whole.equations)
 
-    def _table_of(self, setting: Setting) -> Table:
-        return Table(saturated(setting, self._order), len(setting.nonzero) + len(self._order), setting.field)
-
-    def determinant_for(self, other: Setting, job: Job) -> flint.fmpq_mpoly:
+    def determinant_for(self, other: System, job: Job) -> flint.fmpq_mpoly:
         """Of a system that differs from this one in its numbers only."""
-        table = self._table_of(self._lean(other))
+        table = self._table_of(other)
         if table.supports != self._table.supports:
             raise CheckFailed("a coefficient vanishes at these values")
         return self._determinant(table, job)
 
     def step(self, job: Job) -> Step:
-        setting = self._setting
+        system, ring = self._system, self._system.ring
         entries = hybrid_rows([dict.fromkeys(support) for support in self._supports], self._columns)
         pattern = [[max(entry, default=-1) for entry in row] for row in entries]
-        polynomial = setting.normalised(self._determinant(self._table, job))
-        removed = tuple(setting.unknowns[v] for v in self._order[:-1])
-        degrees = {setting.unknowns[self._hidden]: self.degree}
-        sources = tuple(range(1, len(setting.equations) + 1))
-        kept = (Named(setting, polynomial, len(sources) + 1),)
-        bases = [*(1 / as_expression(condition, setting.symbols) for condition in setting.nonzero), *removed]
+        polynomial = normalised(ring, self._determinant(self._table, job))
+        removed = tuple(unknown for unknown in system.unknowns if unknown != self._unknown)
+        degrees = {self._unknown: self.degree}
+        sources = tuple(range(1, len(system.equations) + 1))
+        kept = (Named(ring, polynomial, len(sources) + 1),)
+        bases = [*(1 / ring.expression(p) for p in itertools.compress(system.nonzero, self._needed)), *removed]
         columns = [sympy.Mul(*(base**power for base, power in zip(bases, column))) for column in self._columns]
         kind, size = "Gröbner-Sylvester", len(pattern)
-        return Step(setting, kind, removed, sources, size, self._rows, degrees, kept, (), pattern, columns)
+        return Step(ring, kind, removed, sources, size, self._rows, degrees, kept, (), pattern, columns)
 
     def _determinant(self, table: Table, job: Job) -> flint.fmpq_mpoly:
         """Modulo each prime, as the characteristic polynomial of the matrix's block companion."""
@@ -90,7 +87,7 @@ class Hybrid:
         ]
         shift = np.eye(size, k=1, dtype=np.int64)
         shift[last_rows] = 0
-        trace, field = self._trace, self._setting.field
+        trace, field = self._trace, table.field
 
         def image(block: Block) -> np.ndarray:
             values = trace.replay(table.coefficients.in_lanes(block), block, job).astype(np.int64)
@@ -105,13 +102,12 @@ class Hybrid:
 
         ((numerators, _),) = lift(image, [size + 1], field.minimal_polynomial, trace.work + 20 * size**3, job)
         terms: Terms = {(k,): numerators[k * field.degree : (k + 1) * field.degree] for k in range(size + 1)}
-        return restored(terms, self._setting, [self._hidden])
+        return self._system.ring.from_coordinates(terms, [self._unknown])
 
     def _rows(self) -> Rows:
         """The entries are far longer than the determinant's coefficients, so they are lifted on request only."""
         with Job(self._seed) as job:
             polynomials = exact_rules(self._table, self._run, self._rules, job)
         entries = hybrid_rows(polynomials, self._columns)
-        return [
-            [restored({(k,): c for k, c in e.items()}, self._setting, [self._hidden]) for e in row] for row in entries
-        ]
+        restored = self._system.ring.from_coordinates
+        return [[restored({(k,): c for k, c in e.items()}, [self._unknown]) for e in row] for row in entries]

@@ -1,6 +1,5 @@
 """`resultant`, `eliminate` and their kin: sympy objects in, sympy objects out."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,19 +7,20 @@ import sympy
 
 from algebra.elimination.chain import determinant_terms
 from algebra.elimination.projection import projected
-from algebra.elimination.setting import Setting
-from algebra.errors import InputError
+from algebra.errors import InputError, one_of
 from algebra.ideals.bounds import bounded, checked, symbolic_job
 from algebra.input.expansion import Expander
 from algebra.input.expressions import equation_of
 from algebra.input.systems import as_list, build_system, declared, equations_of, occurring
 from algebra.resultants.matrices import Rows, dixon_rows, largest_regular_part, sylvester_rows
 from algebra.resultants.pairwise import RESULTANTS, most_terms
-from algebra.resultants.route import check_method
+from algebra.resultants.specialising import over_its_field
 from algebra.rings.constants import plain
+from algebra.rings.normal_forms import as_poly
 from algebra.rings.number_field import is_zero
 from algebra.rings.polynomials import Polynomial, as_expression, coefficients, degree, determinant
 from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
 
 _LARGEST_MATRIX = 1000
@@ -181,7 +181,7 @@ def eliminate(
     >>> eliminate(["x^2 + y^2 = r^2", "y = 2*x"], ["y"], parameters=["r"])
     [Poly(5*x**2 - r**2, x, domain='QQ[r]')]
     """
-    check_method(method := "auto" if method is None else method, "auto")
+    method = one_of("method", "auto" if method is None else method, ("groebner", *RESULTANTS, "auto"))
     with symbolic_job(options) as job:
         system = system_of(equations, parameters, nonzero, job, remove)
         if system.field.replaced:
@@ -194,21 +194,10 @@ def eliminate(
             for name in declared(remove, "remove", equations_of(equations, "equation"))
             for form in ("{}", "cos({})", "sin({})")
         }
-        roots = len(system.square_roots)
-        kept = [v for v, name in enumerate(system.outputs, roots) if name not in gone]
+        kept = [x for x, name in zip(system.ring.having(Role.UNKNOWN), system.outputs) if name not in gone]
         if not kept:
-            return _on_parameters(system, method, job)
-        setting, polynomials = projected(Setting.of(system), kept, method, job)
-        return [setting.poly(polynomial, kept) for polynomial in polynomials]
-
-
-def _on_parameters(system: System, method: str, job: Job) -> list[sympy.Poly]:
-    """With every unknown removed, what is left is the parameters: the answer says when there is a solution."""
-    count, parameters = len(system.unknowns), system.parameters
-    generators = dict(zip(parameters, system.ring.gens()[count:]))
-    cosines = [p for p in parameters if isinstance(p, sympy.cos)]
-    system = system.with_equations(*(generators[c] ** 2 + generators[sympy.sin(c.args[0])] ** 2 - 1 for c in cosines))
-    setting = Setting.of(dataclasses.replace(system, unknowns=system.unknowns + parameters, parameters=()))
-    kept = list(range(count, count + len(parameters)))
-    setting, polynomials = projected(setting, kept, "sylvester" if method == "auto" else method, job)
-    return [setting.poly(polynomial, kept or [0]) for polynomial in polynomials]
+            # What is left is the parameters: the answer says when there is a solution.
+            kept, method = list(system.parameters), "sylvester" if method == "auto" else method
+            system = system.with_equations(*system.ring.circles).with_role(kept, Role.UNKNOWN)
+        ring, polynomials = projected(over_its_field(system), kept, method, job)
+        return [as_poly(ring, polynomial, kept or ring.names[:1]) for polynomial in polynomials]

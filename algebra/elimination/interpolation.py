@@ -8,14 +8,18 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 
+import sympy
+
 from algebra.elimination.hybrid_step import Hybrid
-from algebra.elimination.setting import Setting
 from algebra.elimination.steps import Named, Step
 from algebra.errors import CheckFailed
 from algebra.ideals.bounds import TooLarge
 from algebra.resultants.matrices import Rows
 from algebra.resultants.points import Undecided
+from algebra.rings.normal_forms import normalised
 from algebra.rings.polynomials import Polynomial, coefficients
+from algebra.rings.system import System
+from algebra.rings.variables import Name
 from algebra.runtime.job import Job
 
 # The number of nodes times the cube of the degree.
@@ -24,9 +28,9 @@ _NODES = range(2, 1 << 9)
 _CHECKING_NODES = range(1 << 20, 1 << 30)
 
 
-def can_interpolate(setting: Setting, solutions: int = 0) -> bool:
-    count = len(setting.parameters)
-    plain = all(parameter.is_Symbol for parameter in setting.parameters)
+def can_interpolate(system: System, solutions: int = 0) -> bool:
+    count = len(system.parameters)
+    plain = all(parameter.is_Symbol for parameter in system.parameters)
     return plain and math.comb(solutions // 2 + count, count) * solutions**3 <= _MOST_WORK
 
 
@@ -35,46 +39,49 @@ def _no_matrix() -> Rows:
 
 
 class Interpolation:
-    def __init__(self, setting: Setting, hidden: int, job: Job) -> None:
-        self._setting, self._hidden, self._job = setting, hidden, job
-        self._variables = range(len(setting.unknowns), len(setting.unknowns) + len(setting.parameters))
+    def __init__(self, system: System, unknown: Name, job: Job) -> None:
+        self._system, self._ring, self._hidden, self._job = system, system.ring, system.ring.position[unknown], job
+        self._variables = [system.ring.position[parameter] for parameter in system.parameters]
         self._far = [job.random.choice(_CHECKING_NODES) for _ in self._variables]
-        self._hybrid = Hybrid(setting.at(self._far), hidden, job)
+        numeric = self._at(self._far)
+        self._hybrid, self._restored = Hybrid(numeric, unknown, job), system.ring.taking(numeric.ring.names)
         self.dimension = self._hybrid.dimension
         # A length that enters squared needs half the nodes.
-        polynomials = (*setting.equations, *setting.nonzero)
+        polynomials = (*system.equations, *system.nonzero)
         self._strides = {v: math.gcd(*(int(m[v]) for p in polynomials for m in p.monoms())) for v in self._variables}
 
     def step(self, job: Job) -> Step:
-        if not can_interpolate(self._setting, self._hybrid.degree):
+        if not can_interpolate(self._system, self._hybrid.degree):
             raise Undecided
         polynomial = self._interpolated(self._value, self._variables)
         far = self._hybrid.step(job)
         if polynomial.subs(dict(zip(self._variables, self._far))) != self._monic(far.kept[0].exact):
             raise CheckFailed("the interpolated polynomial is wrong at fresh values")
-        kept = Named(self._setting, self._setting.normalised(polynomial), far.kept[0].number)
-        return dataclasses.replace(far, setting=self._setting, rows=_no_matrix, kept=(kept,))
+        kept = Named(self._ring, normalised(self._ring, polynomial), far.kept[0].number)
+        return dataclasses.replace(far, ring=self._ring, rows=_no_matrix, kept=(kept,))
 
     def _monic(self, polynomial: Polynomial) -> Polynomial:
-        *unknowns, theta = (g for v, g in enumerate(self._setting.ring.gens()) if v not in self._variables)
-        return (polynomial / coefficients(polynomial, self._hidden)[0]).compose(*unknowns, theta, ctx=theta.context())
+        return self._restored(polynomial / coefficients(polynomial, self._hidden)[0])
+
+    def _at(self, values: Sequence[int]) -> System:
+        return self._system.at(dict(zip(self._system.parameters, map(sympy.Integer, values))))
 
     def _value(self, values: Sequence[int]) -> Polynomial:
-        return self._monic(self._hybrid.determinant_for(self._setting.at(values), self._job))
+        return self._monic(self._hybrid.determinant_for(self._at(values), self._job))
 
     def _interpolated(self, function: Callable[[Sequence[int]], Polynomial], variables: Sequence[int]) -> Polynomial:
         """Stops at the first node that the polynomial so far predicts. Later differences need fewer inner nodes."""
         if not variables:
             return function(())
         variable, stride = variables[0], self._strides[variables[0]]
-        total, basis = self._setting.ring.constant(0), self._setting.ring.constant(1)
+        total, basis = self._ring.constant(0), self._ring.constant(1)
         for node in self._job.random.sample(_NODES, min(2 * self._hybrid.degree + 2, len(_NODES))):
             difference = functools.partial(_difference, function, node, total.subs({variable: node}), variables[1:])
             correction = self._interpolated(difference, variables[1:])
             if correction == 0:
                 return total
             total += correction * basis / basis.subs({variable: node})
-            basis *= self._setting.ring.gen(variable) ** stride - node**stride
+            basis *= self._ring.context.gen(variable) ** stride - node**stride
         raise Undecided
 
 

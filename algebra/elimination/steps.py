@@ -7,28 +7,27 @@ from typing import NamedTuple
 
 import sympy
 
-from algebra.elimination.setting import Setting
 from algebra.resultants.matrices import Rows
-from algebra.rings.polynomials import Polynomial, as_expression, coefficients, degree, variables_of
+from algebra.rings.normal_forms import as_poly
+from algebra.rings.polynomials import Polynomial, coefficients, degree
+from algebra.rings.variables import Ring, Role
 
 
 @dataclass(frozen=True, eq=False)
 class Named:
     """A polynomial that the derivation calls f<number>. `poly` converts it, which takes time if it is large."""
 
-    setting: Setting
+    ring: Ring
     exact: Polynomial
     number: int = 0
-
-    @property
-    def unknowns(self) -> list[int]:
-        return [v for v in sorted(variables_of(self.exact)) if v < len(self.setting.unknowns)]
 
     @cached_property
     def poly(self) -> sympy.Poly:
         """In the unknowns that occur; if there are none, in the parameters."""
-        parameters = sorted(variables_of(self.exact) - {self.setting.ring.nvars() - 1})
-        return self.setting.poly(self.exact, self.unknowns or parameters or [0])
+        ring, used = self.ring, self.ring.occurring([self.exact])
+        choices = ring.unknowns, ring.having(Role.PARAMETER, Role.ABBREVIATION)
+        names = next(filter(None, ([name for name in group if name in used] for group in choices)), ring.names[:1])
+        return as_poly(ring, self.exact, names)
 
 
 class Dropped(NamedTuple):
@@ -49,7 +48,7 @@ class Step:
     The hybrid also has the monomials of its `columns`, and the `pattern` of its entries' degrees (-1 for zero).
     """
 
-    setting: Setting
+    ring: Ring
     kind: str
     variables: tuple[sympy.Expr, ...]
     sources: tuple[int, ...]
@@ -72,7 +71,7 @@ class Step:
 
     @cached_property
     def matrix(self) -> sympy.Matrix:
-        return sympy.Matrix([[as_expression(entry, self.setting.symbols) for entry in row] for row in self.rows()])
+        return sympy.Matrix([[self.ring.expression(entry) for entry in row] for row in self.rows()])
 
     def __repr__(self) -> str:
         removed = ", ".join(map(str, self.variables))
@@ -91,7 +90,7 @@ class Formula:
 
     @property
     def unknown(self) -> sympy.Expr:
-        return self.named.setting.unknowns[self.variable]
+        return self.named.ring.unknowns[self.variable]
 
     @property
     def degree(self) -> int:
@@ -99,16 +98,14 @@ class Formula:
 
     @cached_property
     def polynomial(self) -> sympy.Poly:
-        return self.named.setting.poly(self.named.exact, [self.variable])
+        return as_poly(self.named.ring, self.named.exact, [self.unknown])
 
     @cached_property
     def expression(self) -> sympy.Expr | None:
         """The unknown's value, if the polynomial is linear."""
         if self.degree > 1:
             return None
-        slope, offset = (
-            as_expression(c, self.named.setting.symbols) for c in coefficients(self.named.exact, self.variable)
-        )
+        slope, offset = map(self.named.ring.expression, coefficients(self.named.exact, self.variable))
         return -offset / slope
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from algebra.errors import LimitReached, TimeLimitReached
+from algebra.errors import LimitReached, TimeLimitReached, retried
 from algebra.families.members import in_columns
 from algebra.families.preparation import Start, prepare
 from algebra.homotopy.arithmetic import DOUBLE, DOUBLE_DOUBLE
@@ -17,7 +17,7 @@ from algebra.homotopy.parameters import decimals_of
 from algebra.homotopy.tracker import follow
 from algebra.rings.system import System
 from algebra.runtime.compiling import kernel
-from algebra.runtime.job import Job, retried
+from algebra.runtime.job import Job
 
 UNSETTLED = 2
 _ACCURACY = 1e-9
@@ -64,7 +64,7 @@ class Family:
         system, circular = in_columns(system, columns)
         self.outputs, placing = tuple(system.outputs), Random(0)
         try:
-            self._prepared = retried(lambda _: prepare(system, circular, np.array(typical, dtype=float), placing, job))
+            self._prepared = retried(lambda: prepare(system, circular, np.array(typical, dtype=float), placing, job))
         except TimeLimitReached:
             raise
         except LimitReached:

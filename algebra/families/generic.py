@@ -11,7 +11,6 @@ import numpy as np
 from algebra.bases.f4 import F4
 from algebra.bases.monomials import Order
 from algebra.bases.staircase import dimension_of, standard_monomials
-from algebra.bases.table import Table, over_field
 from algebra.errors import CheckFailed
 from algebra.homotopy.parameters import Reduction
 from algebra.modular.lanes import PRIME_BITS, WIDTH
@@ -29,11 +28,7 @@ class GenericTrace:
 
     def __init__(self, system: System, circular: np.ndarray, saturated: bool, job: Job) -> None:
         self._circular, field, count = circular, system.field, len(system.parameters)
-        size = len(system.unknowns) + count
-        equations, nonzero = (
-            Table(over_field(ps, size, field), size, field) for ps in (system.equations, system.nonzero)
-        )
-        table = self._table = Extension(saturated).apply(equations, nonzero)
+        table = self._table = Extension(saturated).apply(system.over(field))
         unknowns = table.variables - count
         terms = [(k, monomial) for k, support in enumerate(table.supports) for monomial in support]
         self._powers = MonomialValues((monomial[unknowns:] for _, monomial in terms), count)

@@ -2,20 +2,17 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
-import flint
 import numpy as np
 import sympy
 
 from algebra.errors import InputError
 from algebra.homotopy.program import split
-from algebra.input.modelling import Model, Scope, model
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
 from algebra.rings.constants import cos, sin
-from algebra.rings.polynomials import Polynomial, as_expression
-from algebra.rings.system import Ratio, System, ring
+from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.precision import precision
 
 
@@ -28,10 +25,8 @@ def in_columns(system: System, columns: Sequence[sympy.Symbol]) -> tuple[System,
     wanted = [p for c, is_angle in zip(columns, circular) for p in ((sympy.cos(c), sympy.sin(c)) if is_angle else (c,))]
     if strays := [parameter for parameter in given if parameter not in wanted]:
         raise InputError("parameters", f"{strays[0]} is neither a column nor the cosine or sine of one")
-    first = len(system.unknowns)
-    target = ring(first + len(wanted) + len(system.constants)).gens()
-    images = [*target[:first], *(target[first + wanted.index(p)] for p in given), *target[first + len(wanted) :]]
-    return system.mapped(images, parameters=tuple(wanted)), circular
+    ring = system.ring.without(system.parameters).with_role(wanted, Role.PARAMETER)
+    return system.moved_to(ring, {old: ring[new] for old, new in zip(system.parameters, given)}), circular
 
 
 def parameter_values(row: Sequence[sympy.Expr], circular: np.ndarray) -> list[sympy.Expr]:
@@ -39,31 +34,9 @@ def parameter_values(row: Sequence[sympy.Expr], circular: np.ndarray) -> list[sy
 
 
 def member(system: System, parameters: Sequence[sympy.Expr]) -> System:
-    """The system with exact values for its parameters."""
-
-    def build(scope: Scope) -> Model:
-        meanings = *system.unknowns, *parameters, *system.constants
-
-        def image(polynomial: Polynomial) -> Any:
-            return scope(as_expression(polynomial, meanings))
-
-        outputs = {name: (image(top), image(bottom)) for name, (top, bottom) in system.outputs.items()}
-        return Model(
-            [*map(image, system.equations)], outputs, system.shown, [*map(image, system.nonzero)], system.projective
-        )
-
-    if all(parameter.is_Rational for parameter in parameters):
-        first, count = len(system.unknowns), len(parameters)
-        target = ring(system.ring.nvars() - count)
-        numbers = [target.constant(flint.fmpq(parameter.p, parameter.q)) for parameter in parameters]
-        return system.mapped([*target.gens()[:first], *numbers, *target.gens()[first:]], parameters=())
-    return dataclasses.replace(model(system.unknowns, build), bound=system.bound, square_roots=system.square_roots)
-
-
-def showing_unknowns(system: System) -> System:
-    """Solutions of this system also hold each unknown, under its number."""
-    one = system.ring.constant(1)
-    unknowns = {str(v): Ratio(system.ring.gen(v), one) for v in range(len(system.unknowns))}
+    """The member with these exact values. Its solutions also hold each unknown, under its number."""
+    system = system.at(dict(zip(system.parameters, parameters)))
+    unknowns = {str(number): ratio for number, ratio in enumerate(system.unknowns_as_outputs().values())}
     return dataclasses.replace(system, outputs={**system.outputs, **unknowns})
 
 

@@ -14,7 +14,7 @@ import sympy
 
 from algebra.errors import CheckFailed, InfinitelyManySolutions
 from algebra.families.generic import GenericTrace
-from algebra.families.members import long_point, member, showing_unknowns, unknown_sizes
+from algebra.families.members import long_point, member, unknown_sizes
 from algebra.homotopy.arithmetic import DOUBLE_DOUBLE
 from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
@@ -22,8 +22,9 @@ from algebra.homotopy.tracker import follow
 from algebra.rings.charts import chart, missed_by
 from algebra.rings.polynomials import Polynomial
 from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
-from algebra.solving.solver import solve_system
+from algebra.solving.solver import Solver
 
 _CHART_WEIGHTS = (3, -2, 5, 7, -11, 13)
 _STARTS = 2
@@ -66,8 +67,8 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
             return None
         affine, whole = chart(square, weights), chart(whole, weights)
         # As an equation, the chart leaves every unknown its own relative accuracy.
-        form = sum(weight * square.ring.gen(v) for weight, v in zip([1, *weights], square.projective))
-        square = dataclasses.replace(square.with_equations(form - 1), projective=())
+        form = sum(weight * square.ring[x] for weight, x in zip([1, *weights], square.projective))
+        square = square.with_equations(form - 1).with_role(square.projective, Role.UNKNOWN)
     general = GenericTrace(affine, circular, bool(affine.nonzero), job)
     if general.degree and affine.nonzero:
         plain = GenericTrace(affine, circular, False, job)
@@ -101,7 +102,7 @@ def _starts(
     short = [sympy.Rational(f"{x:.2e}") for x in np.where(circular, np.tan(near / 2), near)]
     values = [((1 - t**2) / (1 + t**2), 2 * t / (1 + t**2)) if angle else (t,) for t, angle in zip(short, circular)]
     try:
-        solutions = solve_system(showing_unknowns(member(system, [x for value in values for x in value])), job, 34)
+        solutions = Solver(job).solve(member(system, [x for value in values for x in value]), 34)
     except InfinitelyManySolutions:
         raise CheckFailed("the start is not a general member") from None
     if solutions.n_complex != degree:

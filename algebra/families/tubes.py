@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 
 from algebra.errors import InputError
-from algebra.families.members import in_columns, long_point, member, parameter_values, showing_unknowns, unknown_sizes
+from algebra.families.members import in_columns, long_point, member, parameter_values, unknown_sizes
 from algebra.homotopy.arithmetic import DOUBLE
 from algebra.homotopy.numerics import Numerics
 from algebra.homotopy.tracker import follow
@@ -20,8 +20,9 @@ from algebra.input.systems import exact
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
 from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
-from algebra.solving.solver import solve_system
+from algebra.solving.solver import Solver
 
 _PIECES = 1024
 _SHORTEST = 1e-13
@@ -58,11 +59,12 @@ def follow_branch(
     system, circular = in_columns(system, columns)
     if system.projective:
         # Unlike a chart, this normalisation has no real solution at infinity.
-        system = dataclasses.replace(system.with_equations(system.nonzero[0] - 1), projective=(), bound=None)
+        system = dataclasses.replace(system.with_equations(system.nonzero[0] - 1), bound=None)
+        system = system.with_role(system.projective, Role.UNKNOWN)
     if len(system.equations) != len(system.unknowns) or not system.field.is_real or system.square_roots:
         raise InputError("equations", "only a real system with as many equations as unknowns can be followed")
     first = parameter_values([exact(value) for value in path[0]], circular)
-    solutions = solve_system(showing_unknowns(member(system, first)), job, digits=20, real_only=True)
+    solutions = Solver(job).solve(member(system, first), digits=20, real_only=True)
     start = choose(solutions)
     numerics = Numerics(system, circular, unknown_sizes(solutions).max(axis=0), np.abs(path).max(axis=0))
     point = long_point(start, numerics.scales)[:, 0]

@@ -51,7 +51,7 @@ def split(value: flint.arb) -> tuple[float, float, float]:
 def compile_program(system: System, scales: Sequence[flint.fmpq], extras: Sequence[Polynomial]) -> Program:
     """The program's variables are the unknowns and parameters over their `scales`."""
     unknowns, variables = len(system.unknowns), len(scales)
-    images = [x * scale for x, scale in zip(system.ring.gens(), [*scales, *[1] * len(system.constants)])]
+    images = [x * scale for x, scale in zip(system.ring.context.gens(), [*scales, *[1] * len(system.ring.constants)])]
     equations = [equation.compose(*images) for equation in system.equations]
     equations = [equation / max(map(abs, equation.coeffs())) for equation in equations]
     polynomials = [
@@ -61,7 +61,7 @@ def compile_program(system: System, scales: Sequence[flint.fmpq], extras: Sequen
         *(polynomial.compose(*images) for polynomial in extras),
     ]
     with precision(_BITS):
-        constants = [ball(constant).real for constant in system.constants]
+        constants = [ball(constant).real for constant in system.ring.constants]
         collected = []
         for polynomial in polynomials:
             terms: dict[tuple[int, ...], flint.arb] = {}

@@ -2,18 +2,14 @@
 
 import contextlib
 import math
-import os
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
-lazy import resource
 
 import flint
 
 from algebra import limits
 from algebra.errors import LimitReached, TimeLimitReached
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 
 SECONDS = 60
 POSSIBLE_TERMS = 10**10
@@ -46,13 +42,13 @@ def symbolic_job(options: dict[str, Any]) -> Iterator[Job]:
 def bounded[Outcome](
     function: Callable[..., Outcome], arguments: tuple[Any, ...], terms: int, job: Job, long: bool = False
 ) -> Outcome:
-    """Call a function whose result has at most so many `terms`: unless they are few, in a process of capped size."""
+    """Call a function whose result has at most so many `terms`, within the limits of time and memory."""
     if terms > POSSIBLE_TERMS:
         raise TooLarge(f"the next step may have more than the limit of {POSSIBLE_TERMS:,} terms")
     if terms <= _QUICK_TERMS and terms * _weight(arguments) <= _QUICK_WORK and not long:
-        return interruptibly(function, arguments, job, long=False)
+        return job.call(function, *arguments, long=False)
     try:
-        return interruptibly(_capped, (function, arguments), job, long=True)
+        return job.call(function, *arguments, long=True, memory=MEMORY_BYTES)
     except TimeLimitReached, TooLarge:
         raise
     except LimitReached, MemoryError:
@@ -70,17 +66,3 @@ def checked(polynomial: Any) -> Any:
     if len(polynomial) > limits.TERMS:
         raise TooLarge(f"a polynomial has {len(polynomial)} terms, and the limit is {limits.TERMS}")
     return polynomial
-
-
-def _capped[Outcome](function: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
-    if sys.platform != "linux":
-        return function(*arguments)
-    with open("/proc/self/statm", encoding="ascii") as sizes:
-        mapped = int(sizes.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-    before = resource.getrlimit(resource.RLIMIT_AS)
-    cap = min([mapped + MEMORY_BYTES, *(limit for limit in before if limit != resource.RLIM_INFINITY)])
-    resource.setrlimit(resource.RLIMIT_AS, (cap, before[1]))
-    try:
-        return function(*arguments)
-    finally:
-        resource.setrlimit(resource.RLIMIT_AS, before)

@@ -9,14 +9,14 @@ import sympy
 
 from algebra.bases.f4 import F4
 from algebra.bases.monomials import Order
-from algebra.bases.table import Table, over_field
-from algebra.errors import InputError
+from algebra.bases.table import Table
+from algebra.errors import InputError, retried, whole_number
 from algebra.ideals.reduced_basis import reduced_basis
 from algebra.input.expressions import name_of
 from algebra.input.systems import as_list, build_system, declared, equations_of
 from algebra.modular.primes import LEARNING_BITS
 from algebra.rings.system import System
-from algebra.runtime.job import Job, retried, whole_number
+from algebra.runtime.job import Job
 
 
 def groebner(
@@ -44,13 +44,12 @@ def groebner(
         parsed = equations_of(items, "equation")
         system = build_system(parsed, None if unknowns is None else declared(unknowns, "unknowns", parsed), job)
         require_polynomials(system)
-        count, field = len(system.unknowns), system.field
         monomial_order = _order(order, [name_of(unknown) for unknown in system.unknowns])
         if modulus is not None:
             return _modular_basis(system, monomial_order, whole_number("modulus", modulus, 2), job)
-        table = Table(over_field(system.equations, count, field), count, field)
-        basis = retried(lambda _: reduced_basis(table, monomial_order, job))
-    return [field.sympy_polynomial(terms, list(system.unknowns)) for terms in basis]
+        table = Table.of(system.ring, system.equations, system.field)
+        basis = retried(lambda: reduced_basis(table, monomial_order, job))
+    return [system.field.sympy_polynomial(terms, list(system.unknowns)) for terms in basis]
 
 
 def require_polynomials(system: System) -> None:
@@ -75,8 +74,8 @@ def _order(order: Any, names: Sequence[str]) -> Order:
 def _modular_basis(system: System, order: Order, prime: int, job: Job) -> list[sympy.Poly]:
     if prime.bit_length() > LEARNING_BITS or not flint.fmpz(prime).is_prime():
         raise InputError("modulus", f"expected a prime below 2^{LEARNING_BITS}, found {prime}")
-    if system.constants:
-        raise InputError("equations", f"{system.constants[0]} has no meaning modulo a prime")
+    if system.ring.constants:
+        raise InputError("equations", f"{system.ring.constants[0]} has no meaning modulo a prime")
     polynomials = []
     for number, equation in enumerate(system.equations, 1):
         if any(coefficient.denominator % prime == 0 for coefficient in equation.coeffs()):

@@ -9,81 +9,51 @@ import sympy
 
 from algebra.bases.monomials import Order
 from algebra.bases.table import Table
-from algebra.elimination.setting import Setting
+from algebra.errors import retried
 from algebra.ideals.bounds import bounded
 from algebra.ideals.reduced_basis import reduced_basis
 from algebra.rings.constants import rational
-from algebra.rings.polynomials import Polynomial, as_expression, collected, variables_of
-from algebra.rings.system import ring
-from algebra.runtime.job import Job, retried
+from algebra.rings.normal_forms import normalised
+from algebra.rings.polynomials import Polynomial, as_expression, collected
+from algebra.rings.system import System
+from algebra.rings.variables import Name, Ring
+from algebra.runtime.job import Job
 
 
-def saturated(setting: Setting, order: Sequence[int]) -> list[Polynomial]:
-    """The equations in new variables: an inverse for each `nonzero` polynomial, those in `order`, and theta."""
-    first = len(setting.nonzero)
-    target = ring(first + len(order) + 1)
-    images = [
-        target.gen(first + order.index(v)) if v in order else target.constant(0)
-        for v in range(setting.ring.nvars() - 1)
-    ]
-    images.append(target.gens()[-1])
-    equations = [p.compose(*images, ctx=target) for p in (*setting.equations, *setting.relations[:-1])]
-    return equations + [target.gen(k) * p.compose(*images, ctx=target) - 1 for k, p in enumerate(setting.nonzero)]
+def ending_in(system: System, kept: Sequence[Name]) -> System:
+    """The saturated system, with these unknowns after all others."""
+    return system.moved_to(system.ring.led_by([*(x for x in system.unknowns if x not in kept), *kept])).saturated()
 
 
-def restored(terms: dict[tuple[int, ...], list], setting: Setting, order: Sequence[int]) -> Polynomial:
-    """Back in the setting's ring, from coordinates in 1, theta, ... The last variables are those in `order`."""
-    places = [order.index(v) - len(order) if v in order else None for v in range(setting.ring.nvars() - 1)]
-    return setting.ring.from_dict(
-        {
-            (*(0 if place is None else monomial[place] for place in places), power): part
-            for monomial, parts in terms.items()
-            for power, part in enumerate(parts)
-            if part
-        }
-    )
-
-
-def elimination_ideal(setting: Setting, kept: Sequence[int], job: Job, by_sympy: bool = False) -> list[Polynomial]:
-    """A minimal Gröbner basis of it, over the field of the parameters."""
-    count = len(setting.unknowns)
-    removed, parameters = [v for v in range(count) if v not in kept], list(range(count, setting.ring.nvars() - 1))
-    order = [*removed, *kept, *parameters]
-    equations = saturated(setting, order)
-    if not equations:
+def elimination_ideal(system: System, kept: Sequence[Name], job: Job, by_sympy: bool = False) -> list[Polynomial]:
+    """For a system over its field: a minimal Gröbner basis, over the field of the parameters."""
+    whole = ending_in(system.with_equations(*system.ring.circles), kept)
+    if not whole.equations:
         return []
-    gone = len(setting.nonzero) + len(removed)
-    ends = [0, gone, gone + len(kept), gone + len(kept) + len(parameters)]
+    ring, gone = whole.ring, len(whole.unknowns) - len(kept)
+    names = ring.names[:-1]
     if by_sympy:
-        circles = set().union(*map(variables_of, setting.relations[:-1]))
-        free = [ends[2] + k for k, v in enumerate(parameters) if v not in circles]
-        theta = equations[0].context().gens()[-1]
-        equations.append(sum(c * theta**k for k, c in enumerate(setting.field.minimal_polynomial.coeffs())))
-        found = bounded(_sympy_basis, (equations, gone, free), 1, job, long=True)
-        images = [
-            *[setting.ring.constant(0)] * gone,
-            *map(setting.ring.gen, order[len(removed) :]),
-            setting.ring.gens()[-1],
-        ]
-        basis = [polynomial.compose(*images, ctx=setting.ring) for polynomial in found]
+        bound = {*ring.unknowns, *ring.occurring(ring.circles)}
+        free = [ring.position[name] for name in names if name not in bound]
+        found = bounded(_sympy_basis, ([*whole.equations, ring.minimal_polynomial], gone, free), 1, job, long=True)
+        basis = list(map(system.ring.taking(ring.names), found))
     else:
-        table = Table(equations, ends[-1], setting.field)
-        blocks = Order([range(a, b) for a, b in itertools.pairwise(ends) if a < b])
-        basis = [
-            restored(terms, setting, order) for terms in retried(lambda _: reduced_basis(table, blocks, job, gone))
-        ]
-    return _over_parameters([p for p in map(setting.reduced, basis) if p != 0], setting, kept, by_sympy)
+        ends = itertools.pairwise([0, gone, len(whole.unknowns), len(names)])
+        table, blocks = Table(ring, whole.equations), Order([range(a, b) for a, b in ends if a < b])
+        found = retried(lambda: reduced_basis(table, blocks, job, gone))
+        basis = [system.ring.from_coordinates(terms, names) for terms in found]
+    return _over_parameters([p for p in map(system.ring.reduced, basis) if p != 0], system.ring, kept, by_sympy)
 
 
-def _over_parameters(basis: list[Polynomial], setting: Setting, kept: Sequence[int], lex: bool) -> list[Polynomial]:
+def _over_parameters(basis: list[Polynomial], ring: Ring, kept: Sequence[Name], lex: bool) -> list[Polynomial]:
     """The parameters are units, so common factors of coefficients go, and with them some whole polynomials."""
     key = sympy.lex if lex else sympy.grevlex
     minimal: dict[tuple[int, ...], Polynomial] = {}
-    candidates = [(collected(polynomial, kept), polynomial) for polynomial in basis]
+    candidates = [(collected(polynomial, [ring.position[x] for x in kept]), polynomial) for polynomial in basis]
     for terms, polynomial in sorted(candidates, key=lambda pair: (key(max(pair[0], key=key)), len(pair[1]))):
         lead = max(terms, key=key)
         if not any(all(a <= b for a, b in zip(other, lead)) for other in minimal):
-            minimal[lead] = setting.normalised(polynomial / functools.reduce(flint.fmpq_mpoly.gcd, terms.values()))
+            minimal[lead] = normalised(ring, polynomial / functools.reduce(flint.fmpq_mpoly.gcd, terms.values()))
     return list(minimal.values())[::-1]
 
 

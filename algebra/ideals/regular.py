@@ -5,7 +5,6 @@ import dataclasses
 from algebra.rings.polynomials import determinant
 from algebra.rings.system import System
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 
 _WEIGHT = 1 << 30
 _LONG_UNKNOWNS = 6
@@ -21,4 +20,4 @@ def regular_part(system: System, job: Job) -> System:
         return dataclasses.replace(system, equations=(system.ring.constant(1),))
     jacobian = [[equation.derivative(v) for v in range(count)] for equation in equations]
     long = count > _LONG_UNKNOWNS or max(map(len, equations)) > 100
-    return dataclasses.replace(system, nonzero=(*system.nonzero, interruptibly(determinant, (jacobian,), job, long)))
+    return dataclasses.replace(system, nonzero=(*system.nonzero, job.call(determinant, jacobian, long=long)))

@@ -17,7 +17,8 @@ from algebra.input.syntax import Call, Constant, Equation, Name, Power, Product,
 from algebra.rings import constants
 from algebra.rings.number_field import is_zero
 from algebra.rings.polynomials import Polynomial, as_expression
-from algebra.rings.system import Ratio, ring
+from algebra.rings.system import Ratio
+from algebra.rings.variables import context_of
 from algebra.runtime.job import Job
 from algebra.runtime.precision import precision
 
@@ -44,7 +45,7 @@ class Expander:
         special = {node for tree in trees for node in walk(tree) if _is_special(node)}
         # Each may need a few variables of its own, such as the cosine and sine of an offset angle.
         spare = min(4 * len(special) + 2 * len(symbols), limits.CONSTANTS + 3 * len(symbols)) if special else 0
-        self.ring = ring(max(len(symbols) + spare, 1))
+        self.ring = context_of(max(len(symbols) + spare, 1))
         self.meanings: list[sympy.Expr] = list(symbols.values())
         self._symbols = {name: self.ring.gen(index) for index, name in enumerate(symbols)}
         self._names = list(symbols)

@@ -1,16 +1,16 @@
 """Reads systems from plain text, msolve's format and PHCpack's, which are told apart by content."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from algebra import limits
-from algebra.errors import InputError, InputTooLarge
+from algebra.errors import InputError
 from algebra.input.syntax import NAME, Equation, Name, parse
 from algebra.input.systems import build_system, declared, occurring
 from algebra.rings.system import System
+from algebra.runtime.files import read_text
 from algebra.runtime.job import Job
 
 _PHCPACK = re.compile(r"\s*([0-9]{1,9})(?:[ \t]+([0-9]{1,9}))?[ \t]*\n(?=[^;]*;)")
@@ -18,23 +18,6 @@ _MSOLVE = re.compile(rf"\s*({NAME}(?:[ \t]*,[ \t]*{NAME})*)[ \t,]*\n\s*([0-9]+)[
 _DECIMAL_COMMA = re.compile(r"(?<![\w^])[0-9]+,[0-9]")
 _LABEL = re.compile(r"[ \t]*(unknowns?|variables?|vars?|nonzero)[ \t]*:", re.IGNORECASE)
 _CONTINUED = re.compile(r"[-+*/^=(−][ \t]*$")
-
-
-def read_text(source: str | os.PathLike[str] | BinaryIO, limit: int = limits.FILE_BYTES) -> str:
-    name = str(source) if isinstance(source, str | os.PathLike) else "standard input"
-    try:
-        with Path(source).open("rb") if isinstance(source, str | os.PathLike) else source as stream:
-            data = stream.read(limit + 1)
-    except OSError as error:
-        raise InputError(name, error.strerror or str(error)) from None
-    if len(data) > limit:
-        raise InputTooLarge(name, f"the file is larger than {limit // 10**6} MB")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise InputError(f"{name}, line {line}", "the file is not UTF-8 text; save it as UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text)
 
 
 def read_system(path: str | os.PathLike[str], **options: Any) -> System:
@@ -74,17 +57,17 @@ def _phcpack(text: str, header: re.Match[str], name: str, job: Job) -> System:
             f"PHCpack's format: the first line announces {count} polynomials, but {len(polynomials)} end in ';'",
         )
     end = header.end() + sum(map(len, polynomials)) + count
-    if re.match(r"[^:;]*;", text[end:]):
-        raise InputError(
-            name, f"PHCpack's format: more polynomials follow than the {count} that the first line announces"
-        )
-    body = re.sub(r"(?<![^\W\d])(?<!_)i\b", "I", text[:end])
+    body = re.sub(r"\w+", lambda word: re.sub(r"^([0-9]*([eE][0-9]+)?)i$", r"\1I", word[0]), text[:end])
     equations = list(_pieces(body, header.end(), ";", name, job))
     unknowns = occurring(equations, constants=("I",))
     if len(unknowns) != int(header[2] or count):
         cause = f"the first line announces {header[2] or count} unknowns, but these occur: {', '.join(unknowns)}"
         raise InputError(name, f"PHCpack's format: {cause}")
-    return build_system(equations, unknowns, job)
+    system = build_system(equations, unknowns, job)
+    if re.match(r"[^:;]*;", text[end:]):
+        note = f"The first line announces {count} polynomials. As in PHCpack, those after them were left out."
+        return dataclasses.replace(system, notes=(note,))
+    return system
 
 
 def _msolve(text: str, header: re.Match[str], name: str, job: Job) -> System:

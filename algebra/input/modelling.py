@@ -11,7 +11,8 @@ from sympy.polys.rings import PolyRing
 from algebra import limits
 from algebra.errors import InputTooLarge
 from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import Ratio, System, ring
+from algebra.rings.system import Ratio, System
+from algebra.rings.variables import Ring, Role, context_of
 
 
 class Model(NamedTuple):
@@ -21,7 +22,7 @@ class Model(NamedTuple):
     outputs: Mapping[str, tuple[Any, Any]]
     shown: Sequence[str]
     nonzero: Sequence[Any] = ()
-    projective: Sequence[int] = ()
+    projective: Sequence[sympy.Expr] = ()
     square: Sequence[Any] = ()
 
 
@@ -76,26 +77,23 @@ def model(unknowns: Sequence[sympy.Expr], build: Callable[[Scope], Model]) -> Sy
             continue
     else:
         raise InputTooLarge("constants", f"there are more than {limits.CONSTANTS} irrational constants")
-    source = ring(scope.ring.ngens)
+    others = scope.meanings[len(unknowns) :]
+    ring = Ring(
+        {unknown: Role.PROJECTIVE if unknown in built.projective else Role.UNKNOWN for unknown in unknowns}
+        | dict.fromkeys(sorted((m for m in others if m.free_symbols), key=str), Role.PARAMETER)
+        | {meaning: Role.CONSTANT for meaning in others if not meaning.free_symbols}
+    )
+    source, take = context_of(scope.ring.ngens), ring.taking(scope.meanings)
 
     def converted(element: Any) -> Polynomial:
-        return source.from_dict(scope.ring(element))
+        polynomial = source.from_dict(scope.ring(element))
+        return take(polynomial) if spare else polynomial
 
-    others = scope.meanings[len(unknowns) :]
-    system = System(
-        unknowns=tuple(unknowns),
+    return System(
+        ring,
         equations=tuple(equation for equation in map(converted, built.equations) if equation),
         outputs={name: Ratio(*map(converted, ratio)) for name, ratio in built.outputs.items()},
         shown=tuple(built.shown),
         nonzero=tuple(map(converted, built.nonzero)),
-        parameters=tuple(sorted((meaning for meaning in others if meaning.free_symbols), key=str)),
-        constants=tuple(meaning for meaning in others if not meaning.free_symbols),
-        projective=tuple(built.projective),
         square=tuple(map(converted, built.square)),
-    )
-    if not spare:
-        return system
-    order = [*system.unknowns, *system.parameters, *system.constants]
-    target = ring(len(order))
-    images = [target.gen(order.index(meaning)) for meaning in scope.meanings]
-    return system.mapped(images + [target.constant(0)] * (source.nvars() - len(order))).without_unused_constants()
+    ).without_unused_constants()

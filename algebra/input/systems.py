@@ -16,7 +16,8 @@ from algebra.input.expansion import CONSTANTS, Expander
 from algebra.input.expressions import SYMBOL_KINDS, equation_of, name_of
 from algebra.input.syntax import NAME, Equation, Name, walk
 from algebra.rings.constants import sympy_rational
-from algebra.rings.system import Ratio, System, ring
+from algebra.rings.system import Ratio, System
+from algebra.rings.variables import Ring, Role
 from algebra.runtime.job import Job
 
 _SHORT_TEXT = 200
@@ -30,6 +31,8 @@ def as_list(items: Any, place: str) -> list[Any]:
         return [items]
     if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
         raise InputError(place, f"expected a list, found {type(items).__name__}")
+    if hasattr(items, "columns"):  # iterating a DataFrame would give its labels
+        raise InputError(place, f"expected a list, found {type(items).__name__}; pass one of its columns")
     return sorted(items, key=str) if isinstance(items, set | frozenset) else list(items)
 
 
@@ -125,7 +128,7 @@ def build_system(
     conditions = [*numerators[len(equations) :], *expander.nonzero]
     polynomials = [*numerators[: len(equations)], *expander.square_roots.values()]
     outputs: dict[str, Ratio] = {}
-    order: tuple[list[int], list[int]] = [], []
+    roles = dict.fromkeys(expander.square_roots, Role.SQUARE_ROOT)
     for variable, name in enumerate([*unknowns, *parameters]):
         is_unknown = name in unknowns
         parts = {name: variable}
@@ -136,25 +139,12 @@ def build_system(
             cosine, sine = expander.angles[variable]
             parts = {f"cos({name})": cosine, f"sin({name})": sine}
             polynomials += [generator(cosine) ** 2 + generator(sine) ** 2 - 1] * is_unknown
-        order[not is_unknown].extend(parts.values())
+        roles |= dict.fromkeys(parts.values(), Role.UNKNOWN if is_unknown else Role.PARAMETER)
         outputs |= {key: Ratio(generator(part), one) for key, part in parts.items() if is_unknown}
-    variables = [*expander.square_roots, *order[0], *order[1], *expander.constants]
-    target = ring(len(variables))
-    images = [
-        target.gen(variables.index(v)) if v in variables else target.constant(0) for v in range(expander.ring.nvars())
-    ]
-    roots, others = (tuple(expander.meanings[v] for v in group) for group in (expander.square_roots, order[0]))
-    system = System(
-        unknowns=roots + others,
-        equations=tuple(polynomials),
-        outputs=outputs,
-        shown=tuple(unknowns),
-        nonzero=tuple(conditions),
-        parameters=tuple(expander.meanings[v] for v in order[1]),
-        constants=tuple(expander.meanings[v] for v in expander.constants),
-        square_roots=tuple(range(len(roots))),
-    )
-    return system.mapped(images).without_unused_constants()
+    roles |= dict.fromkeys(expander.constants, Role.CONSTANT)
+    ring = Ring({expander.meanings[variable]: role for variable, role in roles.items()})
+    system = System(ring, tuple(polynomials), outputs, tuple(unknowns), tuple(conditions))
+    return system.transformed(ring.taking(expander.meanings), ring).without_unused_constants()
 
 
 def with_nonzero(system: System, nonzero: Any, job: Job) -> System:
@@ -167,11 +157,11 @@ def with_nonzero(system: System, nonzero: Any, job: Job) -> System:
     added = build_system([], {name: sympy.Symbol(name) for name in (*names, *angles)}, job, conditions)
     if added.square_roots:
         raise InputError("nonzero", "square roots of unknowns are not allowed here")
-    size = system.ring.nvars()
-    target = ring(size + len(added.constants))
-    system = system.mapped(target.gens()[:size], constants=system.constants + added.constants)
-    one = target.constant(1)
-    ratios = [system.outputs.get(name) for name in added.outputs] + [Ratio(c, one) for c in target.gens()[size:]]
+    system = system.with_role(added.ring.constants, Role.CONSTANT)
+    target, one = system.ring, system.ring.constant(1)
+    ratios = [system.outputs.get(name) for name in added.outputs] + [
+        Ratio(target[c], one) for c in added.ring.constants
+    ]
     polynomials = []
     for condition in added.nonzero:
         degrees = [max(int(degree), 0) for degree in condition.degrees()]

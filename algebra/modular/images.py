@@ -1,4 +1,4 @@
-"""A computation modulo one block of primes after another, on all cores."""
+"""A computation modulo one block of primes after another."""
 
 import itertools
 from collections.abc import Callable, Generator, Iterator
@@ -8,20 +8,19 @@ import numpy as np
 
 from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block, blocks_of, split_primes
-from algebra.runtime.forks import in_forks
-from algebra.runtime.job import Job
+from algebra.runtime.job import Job, Work
 
-# With fewer multiply-adds a lane than this, much of the time goes to Python, which threads cannot share.
-_THREADED_WORK = 3_000_000
+# With fewer multiply-adds a lane than this, much of the time goes to Python.
+_MOSTLY_KERNELS = 3_000_000
 _BLOCKS_AT_ONCE = 16
 
 
 def images_of[Image](
     image: Callable[[Block], Image], minimal_polynomial: flint.fmpz_poly, work: int, job: Job
 ) -> Generator[Image]:
-    """`work` is the multiply-adds in a lane. Other cores run ahead of the caller, until it closes the generator."""
+    """`work` is the multiply-adds in a lane. The images never end, so the caller must close them."""
     blocks = blocks_of(split_primes(minimal_polynomial, PRIME_BITS, job))
-    return job.in_threads(image, blocks) if work > _THREADED_WORK else in_forks(image, blocks, job)
+    return job.map(image, blocks, Work.KERNELS if work > _MOSTLY_KERNELS else Work.PYTHON)
 
 
 class Residues:

@@ -17,7 +17,6 @@ from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block
 from algebra.modular.remaindering import Remainderer
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 
 # A number is accepted when it is this many bits shorter than the product of the random primes.
 MARGIN_BITS = 64
@@ -147,7 +146,7 @@ def common_denominator(values: list[flint.fmpz], modulus: flint.fmpz, job: Job) 
     count = len(values)
     rows = [[1, *values]] + [[modulus * (i == j) for j in range(-1, count)] for i in range(count)]
     long = modulus.bit_length() * count**3 > _LONG_LATTICE_BITS
-    shortest, *others = interruptibly(_reduced_basis, (flint.fmpz_mat(rows),), job, long)
+    shortest, *others = job.call(_reduced_basis, flint.fmpz_mat(rows), long=long)
     return abs(shortest[0]) if _length(shortest) + MARGIN_BITS <= min(map(_length, others)) else None
 
 

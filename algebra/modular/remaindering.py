@@ -14,7 +14,6 @@ import numpy as np
 
 from algebra.modular.residues import limbs_of
 from algebra.runtime.compiling import kernel
-from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
 
 # The matrix product is quadratic in the number of primes, so longer lists are halved first.
@@ -119,4 +118,4 @@ class Remainderer:
             return [(total + half) % self.modulus - half for total in sums]
 
         at_once = _RESIDUES_AT_ONCE // len(self.primes) + 1
-        return [n for some in in_forks(numbers_from, range(0, len(weights), at_once), self._job) for n in some]
+        return [n for some in self._job.map(numbers_from, range(0, len(weights), at_once)) for n in some]

@@ -15,7 +15,6 @@ from algebra.modular.primes import Block
 from algebra.quotient.krylov import KrylovMatrix, Panels
 from algebra.rings.monomials import shifted
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 
 _MIXTURES = 6
 _LONG_RANK = 600
@@ -126,8 +125,7 @@ class Multiplication:
                 functionals[child] = functional
             if last_use[parent] == child:
                 del functionals[parent]
-        arguments = np.array(rows), int(self._block.primes[0, lane])
-        return interruptibly(_rank, arguments, self._job, len(rows) > _LONG_RANK)
+        return self._job.call(_rank, np.array(rows), int(self._block.primes[0, lane]), long=len(rows) > _LONG_RANK)
 
 
 def _rank(matrix: np.ndarray, prime: int) -> int:

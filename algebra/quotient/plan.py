@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import sympy
 
 from algebra.bases.f4 import F4
 from algebra.bases.table import Table
@@ -15,11 +16,13 @@ from algebra.modular.primes import Block
 from algebra.modular.univariate import QuotientRing, shortest_recurrence
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
 from algebra.quotient.representation import LaneRepresentation, Representation
-from algebra.rings.system import ring
+from algebra.rings.system import System
 from algebra.rings.univariate import FieldPolynomial
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
 
 LARGEST_WEIGHT = 1 << 21
+_FORM = sympy.Dummy("form")
 
 
 @dataclass(frozen=True)
@@ -30,23 +33,19 @@ class Extension:
     saturated: bool = False
     form: tuple[int, ...] = ()
 
-    def inverses(self, nonzero: Table) -> int:
-        return len(nonzero.polynomials) if self.saturated else 0
+    def unknowns(self, system: System) -> range:
+        """Where the system's own unknowns stand afterwards."""
+        first = len(system.nonzero) if self.saturated else 0
+        return range(first, first + len(system.unknowns))
 
-    def apply(self, equations: Table, nonzero: Table) -> Table:
-        if not self.saturated and not self.form:
-            return equations
-        first = self.inverses(nonzero)
-        variables = first + equations.variables + bool(self.form)
-        target = ring(variables + 1)
-        generators = target.gens()
-        images = *generators[first : first + equations.variables], generators[-1]
-        polynomials = [equation.compose(*images, ctx=target) for equation in equations.polynomials]
-        for inverse, polynomial in zip(generators[:first], nonzero.polynomials):
-            polynomials.append(inverse * polynomial.compose(*images, ctx=target) - 1)
+    def apply(self, system: System) -> Table:
+        """To a system over its field."""
+        extended = system.saturated() if self.saturated else system
         if self.form:
-            polynomials.append(generators[-2] - sum(c * x for c, x in zip(self.form, images)))
-        return Table(polynomials, variables, equations.field)
+            extended = extended.with_role([_FORM], Role.UNKNOWN)
+            value = sum(weight * extended.ring[x] for weight, x in zip(self.form, system.unknowns))
+            extended = extended.with_equations(extended.ring[_FORM] - value)
+        return Table(extended.ring, extended.equations)
 
 
 @dataclass(frozen=True)

@@ -1,68 +1,62 @@
 """Finds the dimension of a system and, if it is finite, its representation."""
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from functools import lru_cache
 
-from algebra.bases.f4 import F4, Support
+from algebra.bases.f4 import F4
 from algebra.bases.staircase import dimension_of
 from algebra.bases.table import Table
-from algebra.bases.trace import Trace
-from algebra.errors import CheckFailed, TooManySolutions
+from algebra.errors import CheckFailed, TooManySolutions, retried
 from algebra.modular.primes import Block, random_block
+from algebra.quotient.memory import Memory
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
 from algebra.quotient.plan import LARGEST_WEIGHT, Extension, Plan
 from algebra.quotient.representation import LaneRepresentation, Representation
+from algebra.rings.system import System
 from algebra.runtime.job import Job
 
 _PLANS_FOR_A_SHAPE = 4
 _LARGEST_REMEMBERED = 1 << 20
 
 
-@dataclass
-class _Memory:
-    """What earlier systems with the same supports taught. Everything is checked before it is used."""
-
-    plans: tuple[Plan, ...] = ()
-    contradiction: tuple[Extension, Trace] | None = None
-    growth: float = 0.0
-
-
-@lru_cache(maxsize=32)
-def _memory(equations: tuple[Support, ...], nonzero: tuple[Support, ...], variables: int) -> _Memory:
-    return _Memory()
-
-
-def forget_traces() -> None:
-    """Drop the traces that this process has learnt, as a benchmark of first solves must."""
-    _memory.cache_clear()
-
-
-def dimension(equations: Table, nonzero: Table, job: Job, remember: bool) -> int:
-    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+def dimension(system: System, job: Job, memory: Memory) -> int:
+    """Of a system over its field; -1 if it has no solution."""
+    with closing(_Planner(system, job, memory)) as planner:
         return planner.dimension()
 
 
-def represent(equations: Table, nonzero: Table, job: Job, remember: bool, bound: int | None) -> Representation | int:
+def represent(system: System, job: Job, memory: Memory, bound: int | None = None) -> Representation | int:
     """The representation of a finite, non-empty set of solutions; otherwise its dimension.
 
     `bound` is a known limit on the number of isolated solutions.
     """
-    with closing(_Planner(equations, nonzero, job, remember)) as planner:
+    with closing(_Planner(system, job, memory)) as planner:
         return planner.represent(bound)
 
 
-class _Planner:
-    """Other cores work ahead on the latest table and plan, so it must be closed."""
+def represent_finite(system: System, job: Job) -> Representation:
+    """For a system that is known to have solutions, and finitely many."""
 
-    def __init__(self, equations: Table, nonzero: Table, job: Job, remember: bool) -> None:
-        self._equations, self._nonzero, self._job = equations, nonzero, job
-        shape = equations.supports, nonzero.supports, equations.variables
-        self._memory = _memory(*shape) if remember else _Memory()
+    def attempt() -> Representation:
+        if isinstance(found := represent(system, job, Memory()), int):
+            raise CheckFailed(f"the solutions have the dimension {found}")
+        return found
+
+    return retried(attempt)
+
+
+class _Planner:
+    """It keeps asking for runs and images of the latest table and plan, so it must be closed."""
+
+    def __init__(self, system: System, job: Job, memory: Memory) -> None:
+        self._system, self._job = system, job
+        self._table = functools.cache(lambda extension: extension.apply(system))
+        self._equations, self._nonzero = self._table(Extension()), Table(system.ring, system.nonzero)
+        self._lessons = memory.about((self._equations.supports, self._nonzero.supports, self._equations.variables))
         self._running, self._replaying = ExitStack(), ExitStack()
         self._second_runs: dict[Table, Iterator[F4]] = {}
         self._images: Iterator[LaneRepresentation] = iter(())
@@ -75,7 +69,7 @@ class _Planner:
         if self._known_contradiction():
             return -1
         extension = Extension(saturated=bool(self._nonzero.polynomials))
-        table = extension.apply(self._equations, self._nonzero)
+        table = self._table(extension)
         return self._confirmed_dimension(extension, table, self._first_run(table))
 
     def represent(self, bound: int | None) -> Representation | int:
@@ -89,11 +83,11 @@ class _Planner:
             raise CheckFailed("two primes disagree on the Gröbner basis")
         input_bits = max(map(int.bit_length, table.coefficients.integers))
         images = itertools.chain([probe], self._images)
-        representation = plan.lift(table, images, self._job, int(self._memory.growth * input_bits))
-        self._memory.growth = 1.01 * representation.polynomial.bits / input_bits
+        representation = plan.lift(table, images, self._job, int(self._lessons.growth * input_bits))
+        self._lessons.growth = 1.01 * representation.polynomial.bits / input_bits
         if plan.functional is not None and plan.multiplication.trace.size < _LARGEST_REMEMBERED:
-            others = (other for other in self._memory.plans if other is not plan)
-            self._memory.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]
+            others = (other for other in self._lessons.plans if other is not plan)
+            self._lessons.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]
         return representation
 
     def _first_run(self, table: Table) -> F4:
@@ -114,18 +108,18 @@ class _Planner:
 
     def _known_contradiction(self) -> bool:
         """Whether a remembered trace derives the equation 1 = 0, modulo a block of primes."""
-        if self._memory.contradiction is None:
+        if self._lessons.contradiction is None:
             return False
-        extension, trace = self._memory.contradiction
+        extension, trace = self._lessons.contradiction
         block = self._block()
-        trace.replay(extension.apply(self._equations, self._nonzero).coefficients.in_lanes(block), block, self._job)
+        trace.replay(self._table(extension).coefficients.in_lanes(block), block, self._job)
         return block.alive.mean() > 0.5
 
     def _confirmed_dimension(self, extension: Extension, table: Table, run: F4) -> int:
         leads = run.leading_monomials
         dimension = dimension_of(leads, table.variables, self._job)
         if dimension < 0:
-            self._memory.contradiction = extension, run.trace(run.rewriting_rules(leads))
+            self._lessons.contradiction = extension, run.trace(run.rewriting_rules(leads))
             confirmed = self._known_contradiction()
         else:
             confirmed = self._second_run(table).leading_monomials == leads
@@ -135,8 +129,8 @@ class _Planner:
 
     def _recall(self) -> tuple[Plan, Table, LaneRepresentation] | None:
         """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
-        for plan in self._memory.plans:
-            table = plan.extension.apply(self._equations, self._nonzero)
+        for plan in self._lessons.plans:
+            table = self._table(plan.extension)
             lanes = self._first_image(plan, table)
             if lanes.ring.degree == plan.distinct and self._solves(lanes) and not self._has_parasites(lanes):
                 return plan, table, lanes
@@ -155,7 +149,7 @@ class _Planner:
         extension = Extension()
         while True:
             may_saturate = bool(self._nonzero.polynomials) and not extension.saturated
-            table = extension.apply(self._equations, self._nonzero)
+            table = self._table(extension)
             run = self._first_run(table)
             dimension = dimension_of(run.leading_monomials, table.variables, self._job)
             if dimension < 0 or (dimension > 0 and not may_saturate):
@@ -175,8 +169,7 @@ class _Planner:
 
     def _separate(self, extension: Extension, table: Table, run: F4) -> tuple[Plan, Table, LaneRepresentation]:
         """A plan whose variable t separates the solutions: the last unknown, or else a linear form."""
-        first = extension.inverses(self._nonzero)
-        unknowns = range(first, first + self._equations.variables)
+        unknowns = extension.unknowns(self._system)
         original = extension, table, run
         for attempt in range(3):
             plan = Plan.for_simple_solutions(extension, run, unknowns, table.variables, self._job)
@@ -188,7 +181,7 @@ class _Planner:
                 return plan, table, lanes
             if attempt < 2:
                 extension = dataclasses.replace(extension, form=self._random_form(size**attempt))
-                table = extension.apply(self._equations, self._nonzero)
+                table = self._table(extension)
                 run = self._first_run(table)
                 if dimension_of(run.leading_monomials, table.variables, self._job) != 0:
                     raise CheckFailed("two primes disagree on the dimension")

@@ -96,6 +96,11 @@ class Representation:
         sums = lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 2 * lanes.ring.degree, job)
         return len(shortest_recurrence(np.vstack([lanes.weights[:1], sums]), block)[0]) - 1
 
+    def fingerprint(self, ratio: Table, block: Block, job: Job) -> np.ndarray:
+        """The sum of a ratio over the solutions, with multiplicity, in each lane."""
+        lanes = self.in_lanes(block)
+        return block.balanced(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 1, job))[0]
+
     def eliminant(self, ratio: Table, job: Job) -> FieldPolynomial:
         """The product of T - value over the solutions, with multiplicity, times an integer.
 

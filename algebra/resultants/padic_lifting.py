@@ -103,8 +103,7 @@ class Lifting:
         derivatives = [p.derivative(v) for p in equations.polynomials for v in range(self._count)]
         scale = math.lcm(*(int(c.denominator) for p in equations.polynomials for c in p.coeffs()))
         self._equations, self._jacobian = (
-            Table([p * scale for p in group], self._count, equations.field)
-            for group in (equations.polynomials, derivatives)
+            Table(equations.ring, [p * scale for p in group]) for group in (equations.polynomials, derivatives)
         )
         size = sum(point.count for point in points)
         sums = [[0] * (2 * size) for _ in range(self._count + 1)]

@@ -1,12 +1,10 @@
 """The resultant routes of `solve`: solutions modulo a prime without the Gröbner route's code, then lifted."""
 
-import contextlib
 from collections.abc import Callable
 
 from algebra.bases.table import Table
-from algebra.errors import CheckFailed, InputError
+from algebra.errors import CheckFailed
 from algebra.modular.primes import LEARNING_BITS, split_primes
-from algebra.quotient import planning
 from algebra.quotient.plan import Extension
 from algebra.quotient.representation import Representation
 from algebra.resultants.backsubstitution import BackSubstitution
@@ -15,60 +13,37 @@ from algebra.resultants.padic_lifting import Lifting, exact_representation
 from algebra.resultants.pairwise import RESULTANTS
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
+from algebra.rings.system import System
 from algebra.runtime.job import Job
 
-Finder = Callable[[Table, Table, Specialisation, Job], list[Point]]
+type Finder = Callable[[System, Specialisation, Job], list[Point]]
+
 _FORMS = 8
 
 
-def check_method(method: object, *others: str) -> None:
-    if not isinstance(method, str) or method not in (*RESULTANTS, "groebner", *others):
-        raise InputError("method", f"choose from {', '.join(('groebner', *RESULTANTS, *others))}; found {method!r:.40}")
-
-
-def represent(equations: Table, nonzero: Table, job: Job) -> Representation | int:
-    """The representation of a finite, non-empty set of solutions; otherwise its dimension."""
-    check_method(job.method)
-    routes = {
-        f"Solved by resultants ({job.method}) and back-substitution, without a Gröbner basis.": _by_resultants,
-        "Solved by the Gröbner-Sylvester hybrid: resultants alone were too large or inconclusive.": _by_hybrid,
-    }
-    for remark, find in routes.items():
-        with contextlib.suppress(Undecided):
-            try:
-                return _remarking(_lifted(find, equations, nonzero, job), remark, job)
-            except ZeroDivisionError:
-                raise CheckFailed("the prime divides a coefficient") from None
-    remark = "Solved by the Gröbner route, so this is no independent check: resultants need simple, isolated solutions."
-    return _remarking(planning.represent(equations, nonzero, job, remember=False, bound=None), remark, job)
-
-
-def _remarking(found: Representation | int, remark: str, job: Job) -> Representation | int:
-    job.remarks[:] = [remark]
-    return found
-
-
-def _by_resultants(equations: Table, nonzero: Table, modular: Specialisation, job: Job) -> list[Point]:
+def by_resultants(method: str, system: System, modular: Specialisation, job: Job) -> list[Point]:
     job.checkpoint("resultants modulo a prime")
-    polynomials, conditions = ([modular(p) for p in table.polynomials] for table in (equations, nonzero))
-    solver = BackSubstitution(modular.context, job, RESULTANTS[job.method])
-    return solver.points(polynomials, conditions, range(equations.variables))
+    polynomials, conditions = ([modular(p) for p in group] for group in (system.equations, system.nonzero))
+    solver = BackSubstitution(modular.context, job, RESULTANTS[method])
+    return solver.points(polynomials, conditions, range(len(system.unknowns)))
 
 
-def _by_hybrid(equations: Table, nonzero: Table, modular: Specialisation, job: Job) -> list[Point]:
-    count = equations.variables
-    extension = Extension(True, tuple(job.random.randrange(1, 1 << 30) for _ in range(count)))
-    first = extension.inverses(nonzero)
-    points = hybrid_points(extension.apply(equations, nonzero), modular.prime, modular.values[-1], job)
-    return [Point(point.field, {v: point.values[first + v] for v in range(count)}) for point in points]
+def by_hybrid(system: System, modular: Specialisation, job: Job) -> list[Point]:
+    extension = Extension(True, tuple(job.random.randrange(1, 1 << 30) for _ in system.unknowns))
+    points = hybrid_points(extension.apply(system), modular.prime, modular.values[-1], job)
+    return [Point(p.field, dict(enumerate(p.values[v] for v in extension.unknowns(system)))) for p in points]
 
 
-def _lifted(find: Finder, equations: Table, nonzero: Table, job: Job) -> Representation | int:
-    count = equations.variables
+def represent(find: Finder, system: System, job: Job) -> Representation | int:
+    """For a system over its field; -1 if it has no solution. Raises Undecided unless all are simple and isolated."""
+    count, equations = len(system.unknowns), Table(system.ring, system.equations)
 
     def simple_points(prime: int, root: int) -> list[Point]:
         modular = Specialisation(count, prime, [root])
-        points = find(equations, nonzero, modular, job)
+        try:
+            points = find(system, modular, job)
+        except ZeroDivisionError:
+            raise CheckFailed("the prime divides a coefficient") from None
         polynomials = [modular(equation) for equation in equations.polynomials]
         if any(point.free or not point.is_simple(polynomials) for point in points):
             raise Undecided

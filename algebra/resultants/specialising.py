@@ -1,8 +1,8 @@
-"""Gives parameters random values modulo a random prime."""
+"""Gives parameters random values modulo a random prime, and finds the solutions there."""
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import flint
 import sympy
@@ -10,9 +10,13 @@ import sympy
 from algebra.errors import InputError
 from algebra.input.expressions import SYMBOL_KINDS
 from algebra.modular.primes import learning_prime
+from algebra.resultants.backsubstitution import BackSubstitution
+from algebra.resultants.points import Point
 from algebra.rings.constants import plain
-from algebra.rings.number_field import NumberField
-from algebra.rings.polynomials import Polynomial
+from algebra.rings.number_field import field_of
+from algebra.rings.polynomials import Polynomial, primitive
+from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
 
 _DRAWS = 2000
@@ -33,35 +37,56 @@ class Specialisation:
         return self._whole.from_dict(terms).compose(*self._images, ctx=self.context)
 
 
-def spelled_out(parameter: sympy.Expr) -> sympy.Expr:
+def _spelled_out(parameter: sympy.Expr) -> sympy.Expr:
     """With the addition formulas applied, so that only single angles remain."""
     return sympy.expand_trig(plain(parameter))
 
 
-def constants_in(expression: sympy.Expr) -> set[sympy.Expr]:
-    """The irrational numbers that `specialise` must be told about."""
+def _constants_in(expression: sympy.Expr) -> set[sympy.Expr]:
     if expression.is_Rational or isinstance(expression, (*SYMBOL_KINDS, sympy.cos, sympy.sin)):
         return set() if expression.free_symbols or expression.is_Rational else {expression}
-    return set().union(*map(constants_in, expression.args)) if expression.free_symbols else {expression}
+    return set().union(*map(_constants_in, expression.args)) if expression.free_symbols else {expression}
 
 
-def specialise(
-    unknowns: int, parameters: Sequence[sympy.Expr], constants: Sequence[sympy.Expr], field: NumberField, job: Job
-) -> Specialisation:
+def over_its_field(system: System) -> System:
+    """The system as symbolic elimination takes it: primitive polynomials over a field that also holds the numbers
+    inside the parameters' formulas. What only the outputs need is left out."""
+    needed = {*system.unknowns, *system.ring.occurring([*system.equations, *system.nonzero])}
+    ring = system.ring.without(set(system.ring.names) - needed)
+    inner = {c for parameter in ring.having(Role.PARAMETER) for c in _constants_in(_spelled_out(parameter))}
+    ring = ring.over(field_of((*ring.constants, *sorted(inner - set(map(plain, ring.constants)), key=str))))
+    take = ring.taking(system.ring.names)
+    equations, nonzero = ([primitive(ring.reduced(take(p))) for p in ps] for ps in (system.equations, system.nonzero))
+    return System(ring, tuple(filter(None, equations)), nonzero=tuple(nonzero))
+
+
+def witnesses(system: System, modular: Specialisation, job: Job, kept: Collection[int] = ()) -> list[Point]:
+    """The solutions at those random values. The `kept` unknowns are solved for first."""
+    job.checkpoint("back-substitution at random values")
+    equations, nonzero = ([modular(p) for p in group] for group in (system.equations, system.nonzero))
+    removed = [v for v in range(len(system.unknowns)) if v not in kept]
+    return BackSubstitution(modular.context, job).points(equations, nonzero, removed, kept)
+
+
+def specialised(system: System, job: Job) -> Specialisation:
     """A parameter may be a formula, such as cos(a) or 1/sqrt(a^2 + b^2); the values then agree with one another."""
-    formulas = [spelled_out(parameter) for parameter in parameters]
+    formulas, field, count = list(map(_spelled_out, system.parameters)), system.field, len(system.unknowns)
     for _ in range(_DRAWS):
         prime, root = learning_prime(field.minimal_polynomial, job)
         known = {
             constant: sum(
                 (c * flint.nmod(root, prime) ** k for k, c in enumerate(element.coeffs())), flint.nmod(0, prime)
             )
-            for constant, element in zip(map(plain, constants), field.elements)
+            for constant, element in zip(map(plain, field.constants), field.elements)
         }
         try:
-            return Specialisation(unknowns, prime, [*(int(v) for v in _values(formulas, known, prime, job)), root])
+            values = [int(value) for value in _values(formulas, known, prime, job)]
         except ZeroDivisionError, flint.utils.flint_exceptions.DomainError:
             job.checkpoint()  # a square root is missing modulo this prime
+            continue
+        blank = Specialisation(count, prime, [*values, *[0] * len(system.definitions), root])
+        values += [int(blank(definition)(*[0] * count)) for definition in system.definitions.values()]
+        return Specialisation(count, prime, [*values, root])
     raise InputError("parameters", "they hold too many square roots of symbols; give those roots names of their own")
 
 

@@ -10,7 +10,6 @@ from algebra.rings.number_field import field_of
 from algebra.rings.univariate import FieldPolynomial
 from algebra.roots.isolation import Roots
 from algebra.runtime.job import Job
-from algebra.runtime.pools import interruptibly
 from algebra.runtime.precision import precision
 
 _LONG_FACTORING_DEGREE = 60
@@ -21,7 +20,7 @@ def true_factor(eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, in
     long = eliminant.degree * eliminant.field.degree > _LONG_FACTORING_DEGREE
     rationals = field_of(())
     powers, matches = [], [0] * len(values)
-    for factor in interruptibly(_irreducible_factors, (eliminant,), job, long):
+    for factor in job.call(_irreducible_factors, eliminant, long=long):
         roots = Roots(FieldPolynomial([factor], rationals), job)
         counts = set()
         with precision(roots.bits + max(abs(value.bits()) for value, _ in values)):

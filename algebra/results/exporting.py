@@ -3,15 +3,20 @@
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import flint
 
-from algebra.bases.table import over_field
-from algebra.errors import InputError
+from algebra.errors import InputError, one_of
 from algebra.rings.constants import ball
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System, ring
+from algebra.rings.number_field import field_of
+from algebra.rings.polynomials import Polynomial, collected
+from algebra.rings.system import System
 from algebra.runtime.precision import precision
+
+_DIGITS, _BITS = 32, 128
+_LONGEST_NAME = 40
+_DOUBLE_EXPONENT = 300
 
 
 def export(system: System, style: str, conjugates: bool = False) -> str:
@@ -20,70 +25,64 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
     Neither solver can pick a square root's sign. With `conjugates` the file may have the other signs'
     solutions too. PHCpack gets irrational coefficients as decimals.
     """
-    if style not in ("msolve", "phcpack"):
-        raise InputError("style", f'expected "msolve" or "phcpack", found {style!r}')
-    if system.parameters:
-        raise InputError("parameters", f"{', '.join(map(str, system.parameters))} need values")
-    field, count = system.field, len(system.unknowns)
-    adjoined = style == "msolve" and field.degree > 1
+    for_msolve = one_of("style", style, ("msolve", "phcpack")) == "msolve"
+    system.require_numbers()
+    field = system.field if for_msolve else field_of(system.ring.constants, _BITS)
+    adjoined = for_msolve and field.degree > 1
     if (adjoined or system.square_roots) and not conjugates:
         raise InputError("export", f"{style} cannot pick the signs of square roots; allow conjugates to export anyway")
-    extra = len(system.nonzero)
-    target = ring(extra + count + 1)
-    images = target.gens()[extra:]
-    equations, nonzero = (
-        [polynomial.compose(*images, ctx=target) for polynomial in over_field(group, count, field)]
-        for group in (system.equations, system.nonzero)
-    )
-    equations += [inverse * polynomial - 1 for inverse, polynomial in zip(target.gens(), nonzero)]
-    names = _safe_names([*(f"inverse{k + 1}" for k in range(extra)), *map(str, system.unknowns), "primitive"], style)
-    if adjoined:
-        equations.append(sum(c * images[-1] ** k for k, c in enumerate(field.minimal_polynomial.coeffs())))
-    equations = [equation for equation in equations if equation]
-    if style == "msolve":
-        lines = [_integer_text(equation, names) for equation in equations]
-        return f"{','.join(names if adjoined else names[:-1])}\n0\n" + ",\n".join(lines or ["0"]) + "\n"
-    with precision(256):
-        theta = ball(field.theta)
-        lines = [_integer_text(e, names) if e.degrees()[-1] < 1 else _decimal_text(e, names, theta) for e in equations]
-    used = sum(any(equation.degrees()[v] > 0 for equation in equations) for v in range(extra + count))
-    if used < extra + count:
+    system = system.over(field).saturated()
+    equations = [*filter(None, system.equations), *[system.ring.minimal_polynomial] * adjoined]
+    names = _safe_names([*map(str, system.unknowns), *["primitive"] * adjoined], for_msolve)
+    if for_msolve:
+        lines = [_sum([(str(c), m) for m, c in _integral(equation).terms()], names) for equation in equations]
+        return f"{','.join(names)}\n0\n" + ",\n".join(lines or ["0"]) + "\n"
+    if not system.ring.occurring(equations) >= set(system.unknowns):
         raise InputError("export", "PHCpack's format cannot hold an unknown that occurs in no equation")
-    return f"{len(lines)}{'' if len(lines) == used else f' {used}'}\n" + "".join(f" {line};\n" for line in lines)
+    with precision(2 * _BITS):
+        lines = [_sum(_decimal_terms(equation, ball(field.theta)), names) for equation in equations]
+    return f"{len(lines)}{f' {len(names)}' * (len(lines) != len(names))}\n" + "".join(f" {line};\n" for line in lines)
 
 
-def _safe_names(names: Sequence[str], style: str) -> list[str]:
-    """ASCII, and for PHCpack nothing that it would take for an exponent or the imaginary unit."""
+def _safe_names(names: Sequence[str], for_msolve: bool) -> list[str]:
+    """Short, in ASCII, and for PHCpack without a start that it would take for an exponent or the imaginary unit."""
     safe: list[str] = []
     for name in names:
-        name = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")
-        if not name[:1].isalpha() or (style == "phcpack" and (name[0] in "eE" or name in "iI")):
+        name = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_")[:_LONGEST_NAME]
+        if not name[:1].isalpha() or (not for_msolve and name[0] in "eEiI"):
             name = f"v{name}"
-        while name in safe:
-            name += "_"
-        safe.append(name)
+        safe.append(next(new for k in range(len(names)) if (new := name + f"_{k}" * (k > 0)) not in safe))
     return safe
 
 
-def _monomial_text(monomial: Sequence[int], names: Sequence[str]) -> list[str]:
-    return [name if exponent == 1 else f"{name}^{exponent}" for name, exponent in zip(names, monomial) if exponent]
+def _sum(terms: Sequence[tuple[str, Sequence[int]]], names: Sequence[str]) -> str:
+    products = ([c, *(x + f"^{k}" * (k > 1) for x, k in zip(names, monomial) if k)] for c, monomial in terms)
+    return "+".join(map("*".join, products)).replace("+-", "-")
 
 
-def _integer_text(polynomial: Polynomial, names: Sequence[str]) -> str:
-    """Expanded with integer coefficients, which is all that msolve reads rightly."""
-    scale = math.lcm(*(int(coefficient.denominator) for coefficient in polynomial.coeffs()))
-    terms = ["*".join([str(c * scale), *_monomial_text(monomial, names)]) for monomial, c in polynomial.terms()]
-    return "+".join(terms).replace("+-", "-")
+def _integral(polynomial: Polynomial) -> Polynomial:
+    """Expanded, with integer coefficients, is all that msolve reads rightly."""
+    return polynomial * math.lcm(*(int(coefficient.denominator) for coefficient in polynomial.coeffs()))
 
 
-def _decimal_text(polynomial: Polynomial, names: Sequence[str], theta: flint.acb) -> str:
-    values: dict[tuple[int, ...], flint.acb] = {}
-    for (*monomial, power), coefficient in polynomial.terms():
-        values[tuple(monomial)] = values.get(tuple(monomial), 0) + theta**power * coefficient
-    terms = []
-    for monomial, value in values.items():
-        real, imaginary = ("0" if part.contains(0) else part.str(32, radius=False) for part in (value.real, value.imag))
-        terms.append(
-            "*".join([real if imaginary == "0" else f"({real}+{imaginary}*i)", *_monomial_text(monomial, names)])
-        )
-    return "+".join(terms).replace("+-", "-")
+def _decimal_terms(polynomial: Polynomial, theta: flint.acb) -> list[tuple[str, Sequence[int]]]:
+    """PHCpack drops an integer's digits after the 18th, so all numbers are d.dddE+nn. Rational ones stay exact."""
+    values: dict[tuple[int, ...], tuple[str, str]] = {}
+    for monomial, c in collected(_integral(polynomial), range(polynomial.context().nvars() - 1)).items():
+        value = sum((theta ** int(m[-1]) * part for m, part in c.terms()), flint.acb())
+        real, imaginary = ("0" if x.contains(0) else x.str(_DIGITS, radius=False) for x in (value.real, value.imag))
+        values[monomial] = (str(c) if c.is_constant() else real), imaginary
+    numbers = {monomial: list(map(Decimal, pair)) for monomial, pair in values.items()}
+    sizes = {
+        monomial: max(part.adjusted() if part else -math.inf for part in pair) for monomial, pair in numbers.items()
+    }
+    # It computes in doubles, and takes tiny terms for zero.
+    shift = max((size for monomial, size in sizes.items() if any(monomial)), default=max(sizes.values()))
+    if any(abs(size - shift) > _DOUBLE_EXPONENT for size in sizes.values()):
+        raise InputError("export", "an equation's coefficients span more than PHCpack's doubles can hold")
+
+    def text(number: Decimal) -> str:
+        digits = "".join(map(str, number.as_tuple().digits)).rstrip("0") or "0"
+        return f"{'-' * (number < 0)}{digits[0]}.{digits[1:] or 0}E{number.adjusted() - shift if number else 0:+03}"
+
+    return [(f"({text(a)}+{text(b)}*i)" if b else text(a), m) for m, (a, b) in reversed(numbers.items())]

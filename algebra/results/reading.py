@@ -1,18 +1,16 @@
 """Turns enclosures into the solutions that a user sees: true branches, angles, reality, order."""
 
 import functools
-import math
 from typing import NamedTuple
 
 import flint
 import mpmath
 
 from algebra.certify.enclosure import Encloser, Enclosure
-from algebra.certify.residuals import Verifier
+from algebra.certify.residuals import Verifier, allowed_residual
 from algebra.errors import CheckFailed
 from algebra.results.solution import Solution
 from algebra.rings.system import System
-from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, midpoint, precision
 
@@ -58,8 +56,7 @@ class Reader:
     def __init__(self, system: System, encloser: Encloser, digits: int, job: Job) -> None:
         self._system, self._encloser, self._digits, self._job = system, encloser, digits, job
         self._quantities = encloser.quantities
-        self._bits = math.ceil(digits * math.log2(10)) + 64
-        self._verifier = Verifier([*filter(None, system.equations)], len(system.unknowns), system.constants, self._bits)
+        self._verifier, self._tolerance = Verifier(system, digits), allowed_residual(system, digits)
         # Otherwise a solution is real exactly if its root is.
         self._roots_decide = system.field.is_real and not system.square_roots
 
@@ -70,7 +67,7 @@ class Reader:
         wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
         self._encloser.settle(wanted)
         kinds = [self._kind(enclosure) for enclosure in wanted]
-        residuals = [*in_forks(self._checked_residual, [kind.enclosure for kind in kinds if kind], self._job)]
+        residuals = [*self._job.map(self._checked_residual, [kind.enclosure for kind in kinds if kind])]
         solutions = [s for pair in zip(filter(None, kinds), residuals, strict=True) for s in self._solutions(*pair)]
         n_complex = sum(enclosure.copies for enclosure in everything)
         if not skip:
@@ -115,14 +112,6 @@ class Reader:
         if not residual <= self._tolerance:
             raise CheckFailed(f"mpmath finds a residual of {mpmath.nstr(residual, 3)}")
         return residual
-
-    @functools.cached_property
-    def _tolerance(self) -> mpmath.mpf:
-        """What rounding each coordinate to the digits asked for can cause."""
-        worst = max(
-            len(equation) * (int(equation.total_degree()) + 1) for equation in self._system.equations if equation
-        )
-        return worst * mpmath.mpf(10) ** -self._digits
 
     def _is_real(self, enclosure: Enclosure, quantity: int) -> bool:
         while True:

@@ -13,16 +13,19 @@ import flint
 import sympy
 from tabulate import tabulate
 
-from algebra.certify.quantities import table_of
+from algebra.bases.table import Table
 from algebra.errors import InputError
 from algebra.input.expressions import name_of
+from algebra.quotient import planning
 from algebra.quotient.representation import Representation
 from algebra.results.dropped_roots import true_factor
+from algebra.results.evidence import Evidence
 from algebra.results.solution import Solution, nearly_coincide
-from algebra.results.storage import FORMAT, atomically, exact_data, fields_from, stored_file
+from algebra.results.storage import FORMAT, exact_data, fields_from, stored_file
 from algebra.rings.system import Ratio, System
 from algebra.rings.univariate import FieldPolynomial
 from algebra.roots.disjointness import meeting_boxes
+from algebra.runtime.files import atomically
 from algebra.runtime.job import Job
 
 _SHOWN_ROWS = 64
@@ -37,20 +40,27 @@ class Solutions[Item: Solution]:
     """Iterating gives the listed solutions, real ones first, in a fixed order.
 
     `n_complex` counts the distinct solutions, the real ones included, and `degree` counts them with
-    multiplicity. `complete` says whether it is "proved" or "probable" that none is missing.
+    multiplicity. Without a `representation`, one is computed when something asks for it.
     """
 
     listed: tuple[Item, ...]
     n_complex: int
     degree: int
-    complete: str
-    seed: int
+    evidence: Evidence
     digits: int
     remarks: tuple[str, ...]
     system: System
     representation: Representation | None
-
     noun: ClassVar[str] = "solution"
+
+    @property
+    def complete(self) -> str:
+        """Whether it is "proved" or "probable" that no isolated solution is missing."""
+        return "proved" if self.evidence.bound else "probable"
+
+    @property
+    def seed(self) -> int:
+        return self.evidence.seed
 
     @property
     def dimension(self) -> int:
@@ -99,16 +109,24 @@ class Solutions[Item: Solution]:
             raise InputError("eliminant", f"{name} {what}; choose from {', '.join(self.system.ratios())}")
         symbols = [s for s in (unknown, *self.system.unknowns) if isinstance(s, sympy.Symbol) and s.name == name]
         symbol = symbols[0] if symbols else sympy.Symbol(name)
-        if self.representation is None or not self.n_complex:
+        if not self.n_complex:
             return sympy.Poly(1, symbol, domain=sympy.QQ)
         with Job(self.seed, **options) as job:
-            polynomial = self._exact_eliminant(name, ratio, self.representation, job)
+            polynomial = self._exact_eliminant(name, ratio, job)
         lead = polynomial.parts[0][polynomial.degree]
         terms = {(k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)}
         return polynomial.field.sympy_polynomial(terms, [symbol])
 
-    def _exact_eliminant(self, name: str, ratio: Ratio, representation: Representation, job: Job) -> FieldPolynomial:
-        table = table_of(ratio, self.system, representation)
+    def represented(self, job: Job) -> Representation:
+        """There must be a solution."""
+        if self.representation is None:
+            vars(self)["representation"] = planning.represent_finite(self.system.over(self.system.field), job)
+        assert self.representation is not None
+        return self.representation
+
+    def _exact_eliminant(self, name: str, ratio: Ratio, job: Job) -> FieldPolynomial:
+        representation = self.represented(job)
+        table = Table.of(self.system.ring, ratio, representation.field)
         if name not in self.system.outputs and representation.count_zeros(table, job)[1]:
             raise InputError("eliminant", f"{name} is infinite at a half turn; use the cosine or the sine")
         polynomial = representation.eliminant(table, job)
@@ -122,17 +140,19 @@ class Solutions[Item: Solution]:
         """A result that counts only these solutions."""
         degree = sum(solution.multiplicity for solution in kept)
         changes: dict[str, Any] = {"listed": tuple(kept), "n_complex": len(kept), "degree": degree}
-        return dataclasses.replace(self, **changes, complete="probable", remarks=self.remarks + remarks)
+        evidence = dataclasses.replace(self.evidence, bound=None)
+        return dataclasses.replace(self, **changes, evidence=evidence, remarks=self.remarks + remarks)
 
     def merged(self, job: Job) -> Self | None:
         """One solution for each distinct set of shown values, real if any is. None if the digits cannot tell."""
-        if self.representation is None:
+        if not self.n_complex:
             return self
         names = [
             n for name in self.unknowns for n in (name, f"cos({name})", f"sin({name})") if n in self.system.outputs
         ]
         ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
-        distinct = self.representation.count_values(table_of(ratio, self.system, self.representation), job)
+        representation = self.represented(job)
+        distinct = representation.count_values(Table.of(self.system.ring, ratio, representation.field), job)
         points = [[solution.balls[name] for name in names] for solution in self]
         repeats = {max(pair) for pair in meeting_boxes(points)}
         kept = [solution for index, solution in enumerate(self) if index not in repeats]
@@ -145,9 +165,7 @@ class Solutions[Item: Solution]:
         return f"{counted(self.n_complex, self.noun)}{multiple}, {self.n_real} real"
 
     def _claims(self) -> str:
-        reason = "is proved" if self.complete == "proved" else "rests on random primes"
-        enclosures = f"Enclosures to {self.digits} digits are proved. " if self.listed else ""
-        return f"{enclosures}That none is missing {reason} (seed {self.seed})."
+        return self.evidence.claims(self.digits, bool(self.listed))
 
     def _tabulated(self) -> Sequence[Item]:
         return self.listed
@@ -192,7 +210,8 @@ class Solutions[Item: Solution]:
         }
 
     def as_stored(self) -> dict[str, Any]:
-        return self.as_json() | exact_data(self)
+        representation = self.represented(Job(self.seed)) if self.n_complex else self.representation
+        return self.as_json() | exact_data(self.system, self.remarks, self.listed, representation)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result with its problem and exact representation. The file appears whole or not at all."""

@@ -5,10 +5,8 @@ Large integers are strings made by FLINT, since Python refuses to print or read 
 
 import json
 import os
-import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import flint
@@ -16,38 +14,23 @@ import mpmath
 import sympy
 
 from algebra import limits
-from algebra.errors import InputError
+from algebra.errors import InputError, whole_number
 from algebra.input.expansion import Expander
-from algebra.input.files import read_text
 from algebra.input.syntax import parse
 from algebra.input.systems import exact
 from algebra.quotient.representation import Representation
+from algebra.results.evidence import ABOUT_NEARBY, Bound, Evidence, Proof
 from algebra.results.solution import Solution
 from algebra.rings.constants import text_of
 from algebra.rings.number_field import NumberField
 from algebra.rings.polynomials import Polynomial
 from algebra.rings.system import Ratio, System
 from algebra.rings.univariate import FieldPolynomial
+from algebra.rings.variables import Ring, Role
+from algebra.runtime.files import read_text
 from algebra.runtime.job import Job
-lazy from algebra.results.solutions import Solutions
 
 FORMAT = 1
-
-
-@contextmanager
-def atomically(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary file that takes the place of `path` once the block has finished."""
-    target = Path(path).resolve()
-    temporary = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-    try:
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -67,24 +50,25 @@ def stored_file(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         raise InputError(str(path), f"not a saved result, or a damaged one: {str(error)[:200]}") from None
 
 
-def exact_data(result: Solutions) -> dict[str, Any]:
+def exact_data(
+    system: System, remarks: Sequence[str], listed: Sequence[Solution], representation: Representation | None
+) -> dict[str, Any]:
     """What the printed JSON leaves out."""
-    system, representation = result.system, result.representation
     data: dict[str, Any] = {
         "problem": {
             "unknowns": list(map(str, system.unknowns)),
-            "constants": list(map(text_of, system.constants)),
+            "constants": list(map(text_of, system.ring.constants)),
             "equations": list(map(str, system.equations)),
             "nonzero": list(map(str, system.nonzero)),
             "outputs": {name: list(map(str, ratio)) for name, ratio in system.outputs.items()},
             "shown": list(system.shown),
-            "square_roots": list(system.square_roots),
+            "square_roots": [system.ring.position[root] for root in system.square_roots],
             "bound": system.bound,
         },
-        "remarks": list(result.remarks),
+        "remarks": list(remarks),
         "enclosures": [
             {name: [_ball_text(ball.real), _ball_text(ball.imag)] for name, ball in solution.balls.items()}
-            for solution in result
+            for solution in listed
         ],
     }
     if representation is not None:
@@ -114,15 +98,16 @@ def _ball_text(ball: flint.arb) -> list[str]:
 
 
 def _ball(texts: list[str]) -> flint.arb:
-    parts = list(map(flint.fmpz, texts))
-    if max(abs(parts[1]), abs(parts[3])) > limits.PRECISION_BITS * limits.SOLUTIONS:
+    middle, middle_exponent, radius, radius_exponent = map(flint.fmpz, texts)
+    if max(abs(middle_exponent), abs(radius_exponent)) > limits.PRECISION_BITS * limits.SOLUTIONS or radius < 0:
         raise ValueError("an enclosure is out of range")
-    return flint.arb((parts[0], parts[1]), (parts[2], parts[3]))
+    return flint.arb((middle, middle_exponent), (radius, radius_exponent))
 
 
 def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of the Solutions that were stored."""
-    system, digits = _system(stored["problem"]), int(stored["digits"])
+    constants = [exact(text, "constants") for text in stored["problem"]["constants"]]
+    system, digits = _system(stored["problem"], constants), int(stored["digits"])
     if not 0 < digits <= limits.OUTPUT_DIGITS:
         raise ValueError("digits is out of range")
     listed = tuple(
@@ -136,44 +121,62 @@ def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
         )
         for entry, balls in zip(stored["solutions"], stored["enclosures"], strict=True)
     )
-    representation = _representation(stored["representation"], system) if "representation" in stored else None
-    fields = {key: int(stored[key]) for key in ("n_complex", "degree", "seed", "digits")}
-    others = {"complete": str(stored["complete"]), "remarks": tuple(map(str, stored["remarks"]))}
-    return {"listed": listed, "system": system, "representation": representation, **fields, **others}
+    counts = {key: int(stored[key]) for key in ("n_complex", "degree")}
+    has_roots = counts["n_complex"] or "representation" in stored
+    representation = _representation(stored["representation"], constants, system) if has_roots else None
+    remarks = tuple(map(str, stored["remarks"]))
+    proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
+    bound = Bound.THEORY if system.bound == counts["degree"] else Bound.BEZOUT
+    evidence = Evidence(
+        whole_number("seed", stored["seed"], 0), proof, bound if stored["complete"] == "proved" else None
+    )
+    return dict(
+        counts,
+        listed=listed,
+        evidence=evidence,
+        digits=digits,
+        remarks=remarks,
+        system=system,
+        representation=representation,
+    )
 
 
-def _system(problem: Mapping[str, Any]) -> System:
-    unknowns = tuple(map(sympy.Symbol, problem["unknowns"]))
-    constants = tuple(exact(text, "constants") for text in problem["constants"])
-    names = [f"v{k}" for k in range(len(unknowns) + len(constants))]
-    if not 0 < len(names) <= 3 * limits.UNKNOWNS + limits.CONSTANTS:
+def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> System:
+    names, roots = problem["unknowns"], problem["square_roots"]
+    if not 0 < len(names) <= 3 * limits.UNKNOWNS or len(constants) > limits.CONSTANTS:
         raise ValueError("the number of unknowns is out of range")
-    expander = Expander({name: sympy.Symbol(name) for name in names}, [], Job(0))
+    if not set(roots) <= set(range(len(names))):
+        raise ValueError("a square root is not among the unknowns")
+    unknowns = [sympy.Symbol(name) if names.count(name) == 1 else sympy.Dummy(name) for name in names]
+    ring = Ring({unknown: Role.SQUARE_ROOT if k in roots else Role.UNKNOWN for k, unknown in enumerate(unknowns)})
+    ring, meanings = ring.with_role(constants, Role.CONSTANT), [*unknowns, *constants]
+    expander = Expander({f"v{k}": meaning for k, meaning in enumerate(meanings)}, [], Job(0))
+    take = ring.taking(meanings)
 
     def polynomial(text: str) -> Polynomial:
         numerator, denominator = expander.expand(parse(text, "problem"))
-        return numerator / denominator
+        return take(numerator / denominator)
 
     return System(
-        unknowns=unknowns,
+        ring,
         equations=tuple(map(polynomial, problem["equations"])),
         outputs={name: Ratio(*map(polynomial, ratio)) for name, ratio in problem["outputs"].items()},
         shown=tuple(problem["shown"]),
         nonzero=tuple(map(polynomial, problem["nonzero"])),
-        constants=constants,
-        square_roots=tuple(range(len(problem["square_roots"]))),
-        bound=problem["bound"] and int(problem["bound"]),
+        bound=None if problem["bound"] is None else int(problem["bound"]),
     )
 
 
-def _representation(data: Mapping[str, Any], system: System) -> Representation:
+def _representation(data: Mapping[str, Any], constants: Sequence[sympy.Expr], system: System) -> Representation:
     def integers(texts: list[str]) -> flint.fmpz_poly:
         return flint.fmpz_poly(list(map(flint.fmpz, texts)))
 
+    elements = dict(zip(constants, data["constants"], strict=True))
     field = NumberField(
         integers(data["minimal_polynomial"]),
         exact(data["theta"], "theta"),
-        tuple(flint.fmpq_poly(list(map(flint.fmpq, texts))) for texts in data["constants"]),
+        tuple(elements),
+        tuple(flint.fmpq_poly(list(map(flint.fmpq, texts))) for texts in elements.values()),
         bool(data["real_field"]),
         tuple(exact(text, "replaced") for text in data["replaced"]),
         int(data["nearby_bits"]),
@@ -183,10 +186,11 @@ def _representation(data: Mapping[str, Any], system: System) -> Representation:
         for key in ("eliminant", "numerators", "weights")
     )
     fits = all(len(p.parts) == field.degree for p in (polynomial, *numerators, *weights))
+    fits = fits and all(p.degree < polynomial.degree for p in (*numerators, *weights)) and len(weights) < 2
     if not (
         fits and 0 < polynomial.degree <= data["degree"] <= limits.SOLUTIONS and len(numerators) == len(system.unknowns)
     ):
         raise ValueError("the representation does not fit the problem")
-    if field.minimal_polynomial.leading_coefficient() != 1 or len(field.elements) != len(system.constants):
+    if field.minimal_polynomial.leading_coefficient() != 1 or not 0 <= field.nearby_bits <= 16 * limits.OUTPUT_DIGITS:
         raise ValueError("the field does not fit the problem")
     return Representation(polynomial, tuple(numerators), weights[0] if weights else None, int(data["degree"]))

@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Iterator
 
-from algebra.rings.system import System, ring
+from algebra.rings.system import System
+from algebra.rings.variables import Role
 from algebra.runtime.job import Job
 
 _SMALL_CHARTS = 12
@@ -24,10 +25,8 @@ def generic_weights(count: int, job: Job) -> list[int]:
 
 def chart(system: System, weights: list[int], level: int = 1) -> System:
     first, *others = system.projective
-    images = list(ring(system.ring.nvars() - 1).gens())
-    images.insert(first, images[0].context().constant(level))
-    images[first] = images[first] - sum(weight * images[v] for weight, v in zip(weights, others))
-    return system.mapped(images, unknowns=system.unknowns[:first] + system.unknowns[first + 1 :], projective=())
+    ring = system.ring.without([first]).with_role(others, Role.UNKNOWN)
+    return system.moved_to(ring, {first: level - sum(weight * ring[x] for weight, x in zip(weights, others))})
 
 
 def missed_by(system: System, weights: list[int]) -> System:

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import sys
 from typing import Any
 
 import flint
@@ -59,7 +60,15 @@ def rational(number: sympy.Rational) -> flint.fmpq:
     return flint.fmpq(number.p, number.q)
 
 
+def keep_printable(number: flint.fmpq) -> None:
+    """sympy prints through Python's integers, which refuse to print long ones. So before a long number goes to sympy,
+    that limit is raised, far enough for a product of three."""
+    if 0 < sys.get_int_max_str_digits() < (bits := number.height_bits()) / 3.3:
+        sys.set_int_max_str_digits(bits)
+
+
 def sympy_rational(number: Any) -> sympy.Rational:
+    keep_printable(flint.fmpq(number))
     return sympy.Rational(int(number.numerator), int(number.denominator))
 
 

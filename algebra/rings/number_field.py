@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ import flint
 import sympy
 
 from algebra import limits
-from algebra.rings.constants import ball, is_real, plain, sympy_rational
+from algebra.rings.constants import ball, is_real, keep_printable, plain, sympy_rational
 from algebra.rings.dense import dense_polynomial
 from algebra.rings.nearby import replacements
 from algebra.rings.tower import OutsideField, Tower
@@ -23,13 +23,14 @@ _ZERO_TEST_BITS = 8192
 
 @dataclass(frozen=True, eq=False)
 class NumberField:
-    """Q(theta) inside the complex numbers, and the problem's constants as polynomials in theta.
+    """Q(theta) inside the complex numbers, and the problem's `constants` as `elements`: polynomials in theta.
 
     If anything was `replaced`, the elements are those of a nearby problem, good to `nearby_bits`.
     """
 
     minimal_polynomial: flint.fmpz_poly
     theta: sympy.Expr
+    constants: tuple[sympy.Expr, ...]
     elements: tuple[flint.fmpq_poly, ...]
     is_real: bool
     replaced: tuple[sympy.Expr, ...] = ()
@@ -38,6 +39,9 @@ class NumberField:
     @property
     def degree(self) -> int:
         return self.minimal_polynomial.degree()
+
+    def is_same(self, other: NumberField) -> bool:
+        return all(getattr(self, field.name) == getattr(other, field.name) for field in fields(self))
 
     @cached_property
     def domain(self) -> sympy.polys.domains.Domain:
@@ -55,6 +59,7 @@ class NumberField:
 
 def _ground(number: flint.fmpq) -> Any:
     """sympy's rationals are FLINT's own, unless it has been told to use others."""
+    keep_printable(number)
     return number if sympy.QQ.of_type(number) else sympy.QQ(int(number.numerator), int(number.denominator))
 
 
@@ -68,7 +73,8 @@ def field_of(constants: tuple[sympy.Expr, ...], nearby_bits: int = NEARBY_BITS) 
             break
     real = all(map(is_real, (*constants, tower.theta)))
     minimal = tower.minimal_polynomial.numer()
-    return NumberField(minimal, tower.theta, tuple(elements), real, tuple(replaced), nearby_bits if replaced else 0)
+    bits = nearby_bits if replaced else 0
+    return NumberField(minimal, tower.theta, constants, tuple(elements), real, tuple(replaced), bits)
 
 
 def _attempts(constants: tuple[sympy.Expr, ...], bits: int) -> Iterator[tuple[dict[sympy.Expr, sympy.Expr], int]]:

@@ -1,22 +1,19 @@
-"""A polynomial system, with its coefficient field, its parameters and what is to be reported."""
+"""A polynomial system, with what must not vanish and what is to be reported."""
 
 import dataclasses
 import functools
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import flint
 import sympy
 
+from algebra.errors import InputError
 from algebra.rings.constants import plain, rational
-from algebra.rings.number_field import NumberField, field_of
-from algebra.rings.polynomials import Polynomial, as_expression
-
-
-def ring(variables: int) -> flint.fmpq_mpoly_ctx:
-    return flint.fmpq_mpoly_ctx.get(("v", variables), "degrevlex")
+from algebra.rings.number_field import NumberField
+from algebra.rings.polynomials import Polynomial
+from algebra.rings.variables import Name, Ring, Role
 
 
 class Ratio(NamedTuple):
@@ -26,67 +23,93 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """The variables of every polynomial are the unknowns, then the parameters, then the constants.
+    """Polynomials of one `ring`.
 
     `outputs` are the rational functions that a solution reports, by name. An angle `a` among the
     `shown` names is not one of them: it is recovered from the outputs `cos(a)` and `sin(a)`.
-    The unknowns numbered in `square_roots` must lie on the principal branch. If `projective` numbers some
-    unknowns, the equations are homogeneous and `nonzero[0]` is a form in those unknowns.
+    If some unknowns are projective, the equations are homogeneous and `nonzero[0]` is a form in those unknowns.
     `bound` is a limit on the number of isolated solutions that is known from theory. Theory may also
     supply a `square` system that has the same solutions near each of an overdetermined one's.
+    `definitions` say what the ring's abbreviations stand for.
     """
 
-    unknowns: tuple[sympy.Expr, ...]
+    ring: Ring
     equations: tuple[Polynomial, ...]
-    outputs: Mapping[str, Ratio]
-    shown: tuple[str, ...]
+    outputs: Mapping[str, Ratio] = frozendict()
+    shown: tuple[str, ...] = ()
     nonzero: tuple[Polynomial, ...] = ()
-    parameters: tuple[sympy.Symbol, ...] = ()
-    constants: tuple[sympy.Expr, ...] = ()
-    square_roots: tuple[int, ...] = ()
-    projective: tuple[int, ...] = ()
     bound: int | None = None
     square: tuple[Polynomial, ...] = ()
     notes: tuple[str, ...] = ()
+    definitions: Mapping[Name, Polynomial] = frozendict()
+
+    @property
+    def unknowns(self) -> tuple[Name, ...]:
+        return self.ring.unknowns
+
+    @property
+    def square_roots(self) -> tuple[Name, ...]:
+        return self.ring.having(Role.SQUARE_ROOT)
+
+    @property
+    def projective(self) -> tuple[Name, ...]:
+        return self.ring.having(Role.PROJECTIVE)
+
+    @property
+    def parameters(self) -> tuple[Name, ...]:
+        return self.ring.having(Role.PARAMETER)
 
     @property
     def field(self) -> NumberField:
-        return field_of(self.constants)
-
-    @property
-    def ring(self) -> flint.fmpq_mpoly_ctx:
-        return ring(len(self.unknowns) + len(self.parameters) + len(self.constants))
-
-    def expression(self, polynomial: Polynomial) -> sympy.Expr:
-        return plain(as_expression(polynomial, (*self.unknowns, *self.parameters, *self.constants)))
+        return self.ring.field
 
     def expressions(self) -> list[sympy.Expr]:
-        return [self.expression(equation) for equation in self.equations]
+        return [plain(self.ring.expression(equation)) for equation in self.equations]
 
-    def polynomials(self) -> Iterable[Polynomial]:
-        yield from self.equations
-        yield from self.square
-        yield from self.nonzero
-        for ratio in self.outputs.values():
-            yield from ratio
-
-    def transformed(self, function: Callable[[Polynomial], Polynomial], **changes: Any) -> System:
-        """The system with `function` applied to each of its polynomials."""
+    def transformed(self, function: Callable[[Polynomial], Polynomial], ring: Ring) -> System:
+        """The system with `function` applied to each of its polynomials, which takes them to this ring."""
         return dataclasses.replace(
             self,
+            ring=ring,
             equations=tuple(map(function, self.equations)),
             square=tuple(map(function, self.square)),
             nonzero=tuple(map(function, self.nonzero)),
             outputs={name: Ratio(*map(function, ratio)) for name, ratio in self.outputs.items()},
-            **changes,
+            definitions={name: function(definition) for name, definition in self.definitions.items()},
         )
 
-    def mapped(self, images: Sequence[Polynomial], **changes: Any) -> System:
-        """The system with each variable replaced by its image."""
-        return self.transformed(lambda p: p.compose(*images, ctx=images[0].context()), **changes)
+    def moved_to(self, ring: Ring, values: Mapping[Name, Any] = {}) -> System:
+        """The same system in another ring, with `values` for some variables; see `Ring.taking`."""
+        return self.transformed(ring.taking(self.ring.names, values), ring)
+
+    def with_role(self, names: Iterable[Name], role: Role) -> System:
+        return self.moved_to(self.ring.with_role(names, role))
+
+    def at(self, values: Mapping[Name, sympy.Expr]) -> System:
+        """With exact numbers for these variables."""
+        ring = self.ring.without(values).with_role((x for x in values.values() if not x.is_Rational), Role.CONSTANT)
+        return self.moved_to(ring, {name: rational(x) if x.is_Rational else ring[x] for name, x in values.items()})
+
+    def over(self, field: NumberField) -> System:
+        """The equations and the `nonzero` polynomials alone, with the field's elements for the constants."""
+        return System(self.ring, self.equations, nonzero=self.nonzero).moved_to(self.ring.over(field))
+
+    def saturated(self) -> System:
+        """With an inverse for each `nonzero` polynomial in its place. The inverses are the first unknowns."""
+        inverses = [sympy.Dummy(f"inverse{k + 1}") for k in range(len(self.nonzero))]
+        system = self.moved_to(self.ring.led_by(inverses))
+        equations = (system.ring[inverse] * polynomial - 1 for inverse, polynomial in zip(inverses, system.nonzero))
+        return dataclasses.replace(system.with_equations(*equations), nonzero=())
 
     def with_equations(self, *equations: Polynomial) -> System:
         return dataclasses.replace(self, equations=(*self.equations, *equations), square=())
+
+    def unknowns_as_outputs(self) -> dict[Name, Ratio]:
+        return {unknown: Ratio(self.ring[unknown], self.ring.constant(1)) for unknown in self.unknowns}
+
+    def require_numbers(self) -> None:
+        if self.parameters:
+            raise InputError("parameters", f"{', '.join(map(str, self.parameters))} need values")
 
     def ratios(self) -> dict[str, Ratio]:
         """Whatever has an eliminant, by its name without spaces: the outputs, and tan(a/2) for each angle."""
@@ -109,18 +132,12 @@ class System:
 
     def without_unused_constants(self) -> System:
         """Constants that cancel or enter squared do not extend the field."""
-        if not self.constants:
+        ring = self.ring
+        if not ring.constants:
             return self
-        first = len(self.unknowns) + len(self.parameters)
-        relations = [
-            generator**2 - rational(constant**2)
-            for generator, constant in zip(self.ring.gens()[first:], self.constants)
-            if (constant is sympy.I or constant.is_Pow) and (constant**2).is_Rational
-        ]
-        system = self.transformed(lambda polynomial: functools.reduce(operator.mod, relations, polynomial))
-        degrees = [polynomial.degrees() for polynomial in system.polynomials()]
-        variables = range(self.ring.nvars())
-        used = [v for v in variables if v < first or any(row[v] > 0 for row in degrees)]
-        target = ring(len(used))
-        images = [target.gen(used.index(v)) if v in used else target.constant(0) for v in variables]
-        return system.mapped(images, constants=tuple(self.constants[v - first] for v in used[first:]))
+        surds = (c for c in ring.constants if (c is sympy.I or c.is_Pow) and (c**2).is_Rational)
+        relations = [ring[surd] ** 2 - rational(surd**2) for surd in surds]
+        system = self.transformed(lambda polynomial: functools.reduce(operator.mod, relations, polynomial), ring)
+        parts = (part for ratio in system.outputs.values() for part in ratio)
+        unused = set(ring.constants) - ring.occurring([*system.equations, *system.square, *system.nonzero, *parts])
+        return system.moved_to(ring.without(unused)) if unused else system

@@ -13,8 +13,8 @@ import flint
 import numpy as np
 
 from algebra.errors import NeedsPrecision
+from algebra.roots.newton import converged
 from algebra.runtime.compiling import kernel
-from algebra.runtime.forks import in_forks
 from algebra.runtime.job import Job
 from algebra.runtime.precision import magnitude
 
@@ -151,7 +151,7 @@ def _secular_rounds(
     products, exponents, nearest = np.empty(count, dtype=complex), np.empty(count), np.empty(count)
     moved = np.ones(count, dtype=np.bool_)
     for _ in range(100 + 2 * count):
-        for i, scaled in zip(np.flatnonzero(moved), [*in_forks(scaled_value, nodes[moved].tolist(), job)]):
+        for i, scaled in zip(np.flatnonzero(moved), [*job.map(scaled_value, nodes[moved].tolist())]):
             values[i], errors[i], value_exponents[i] = scaled
         _node_products(nodes, products, exponents, nearest)
         with np.errstate(all="ignore"):
@@ -186,12 +186,6 @@ def _clusters(nodes: list[complex]) -> list[list[complex]]:
 def _centre(polynomial: flint.acb_poly, guess: flint.acb, size: int, job: Job) -> flint.acb:
     """A cluster of m roots surrounds a simple root of the (m - 1)th derivative."""
     for _ in range(size - 1):
-        polynomial = polynomial.derivative()
-    slope = polynomial.derivative()
-    for _ in range(flint.ctx.prec.bit_length()):
         job.checkpoint()
-        step = polynomial(guess) / slope(guess)
-        if step.contains(0):
-            break
-        guess = (guess - step).mid()
-    return guess
+        polynomial = polynomial.derivative()
+    return converged(guess, polynomial, polynomial.derivative(), flint.ctx.prec.bit_length() + 1, job)[0]

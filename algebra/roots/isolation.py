@@ -13,7 +13,7 @@ from algebra.errors import NeedsPrecision
 from algebra.rings.univariate import FieldPolynomial
 from algebra.roots.approximation import approximate_roots
 from algebra.roots.disjointness import meeting_boxes
-from algebra.runtime.forks import in_forks
+from algebra.roots.newton import converged, sharpened
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude, precision
 
@@ -88,7 +88,7 @@ class Roots:
     def _isolate(self, guesses: list[flint.acb], steps: int) -> list[Root]:
         if self._real and steps == 1:
             guesses = [guess for guess in guesses if not guess.imag < -abs(guess) * _CLEARLY_NOT_REAL]
-        roots = [root for root in in_forks(lambda guess: self._root(guess, steps), guesses, self._job) if root]
+        roots = [root for root in self._job.map(lambda guess: self._root(guess, steps), guesses) if root]
         regions = [root.region for root in roots] + [root.region.conjugate() for root in roots if root.mirrored]
         if len(regions) != self._degree or meeting_boxes([[region] for region in regions]):
             raise NeedsPrecision
@@ -111,27 +111,16 @@ class Roots:
 
     def _newton(self, x: Ball, steps: int) -> _Disc:
         """A disc with a root in it, after at most `steps` evaluations."""
-        while True:
-            self._job.checkpoint()
-            slope = self.derivative(x)
-            step = self._polynomial(x) / slope
-            if not step.is_finite():
-                raise NeedsPrecision
-            steps -= 1
-            if steps == 0 or step.contains(0):
-                return _Disc(x, (step.abs_upper() * self._degree).upper(), step, slope)
-            x = (x - step).mid()
+        x, step, slope = converged(x, self._polynomial, self.derivative, steps, self._job)
+        if not step.is_finite():
+            raise NeedsPrecision
+        return _Disc(x, (step.abs_upper() * self._degree).upper(), step, slope)
 
     def estimate(self, root: Root, bits: int) -> Ball:
-        """A point that should be good to `bits` bits and has no more, since short points evaluate quickly."""
-        x, known = root.estimate, root.estimate_bits
-        while known < bits:
-            self._job.checkpoint()
-            step = self._polynomial(x) / self.derivative(x)
-            known = min(2 * known, bits)
-            with precision(known + 32):
-                x = (x - step).mid()
-        return x
+        """A point that should be good to `bits` bits."""
+        return sharpened(
+            root.estimate, root.estimate_bits, bits, lambda x, _: self._polynomial(x) / self.derivative(x), self._job
+        )
 
     def refine(self, root: Root) -> Ball:
         """The root, as accurately as the current precision allows."""

@@ -7,26 +7,17 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from algebra.runtime.kernel_cache import KernelCache
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class _QuickCache(FunctionCache):
-    """numba's own cache first imports the whole compiler, which takes 0.3 s. Loading needs only its runtime."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the machine code on disk where a folder is writable."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _QuickCache(function)
+    with contextlib.suppress(OSError):  # without its source, nothing tells whether stored code is stale
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 

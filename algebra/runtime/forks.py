@@ -1,10 +1,10 @@
-"""Shares work that holds the GIL, such as python-flint's, among forked copies of this process.
+"""Forked copies of this process, for work that holds the GIL, such as python-flint's.
 
-A copy starts in milliseconds and already has the data. It is only ever a shortcut: if one fails or falls silent, as
-it would on a lock that another thread held at the fork, this process does the rest itself.
+A copy starts in milliseconds and already has the data. What it changes is lost, unless it is sent back.
 """
 
 import contextlib
+import ctypes
 import gc
 import itertools
 import operator
@@ -17,22 +17,41 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
+lazy import resource
 
-from algebra.runtime.job import Job
+from algebra.errors import LimitReached
 
+AVAILABLE = sys.platform == "linux"  # the libraries of macOS forbid it
+MOST_BRIEF_SHARES = 8
+POLL_SECONDS = 0.05
 _SECONDS_FOR_A_COPY = 0.025
 _BATCH_SECONDS = 0.01
-_POLL_SECONDS = 0.05
 _PATIENCE_SECONDS = 2.0
 _PATIENCE_FACTOR = 20
-_MOST_SHARES = 8
+_PR_SET_PDEATHSIG = 1
 
 
-def in_forks[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable[Item], job: Job) -> Generator[Outcome]:
-    """As `map`, for a function with no effect but its result. The first items show whether copies are worth it."""
-    remaining, spent = iter(items), 0.0
-    count, endless = min(job.workers, _MOST_SHARES), not isinstance(items, Sized)
+class WorkerDied(LimitReached):
+    def __str__(self) -> str:
+        return "a worker process died, most likely for lack of memory"
+
+
+def can_share() -> bool:
+    """Not beside a thread that may be at work, and so may hold a lock. Jupyter's threads are daemons."""
+    others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
+    return AVAILABLE and all(thread.daemon for thread in others)
+
+
+def shared[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], count: int, checkpoint: Callable[[], None]
+) -> Generator[Outcome]:
+    """As `map`, in up to `count` shares. The first items show whether copies are worth it.
+
+    They are only a shortcut: if one fails or falls silent, this process does the rest of its share.
+    """
+    remaining, spent, endless = iter(items), 0.0, not isinstance(items, Sized)
     for done, item in enumerate(remaining, 1):
         start = time.perf_counter()
         outcome = function(item)
@@ -40,7 +59,7 @@ def in_forks[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable
         yield outcome
         left = operator.length_hint(remaining, done)
         count = count if endless else min(count, left)
-        if count > 1 and spent / done * left > count * _SECONDS_FOR_A_COPY and _can_fork():
+        if count > 1 and spent / done * left > count * _SECONDS_FOR_A_COPY and can_share():
             break
     else:
         return
@@ -50,37 +69,77 @@ def in_forks[Item, Outcome](function: Callable[[Item], Outcome], items: Iterable
         for first, all_items in enumerate(itertools.tee(remaining, count)):
             mine = itertools.islice(all_items, first, None, count)
             # The caller of an endless supply has work of its own, which would hold the others up.
-            forked = copies.enter_context(_copy(map(function, mine), job)) if first or endless else None
-            shares.append(_share(function, mine, forked, patience, job))
+            forked = copies.enter_context(_copy(map(function, mine))) if first or endless else None
+            shares.append(_completed(_received(forked, patience, checkpoint), function, mine))
         yield from map(next, itertools.cycle(shares))  # in turn, until one runs out
 
 
-def _can_fork() -> bool:
-    """Not on macOS, whose libraries forbid it, nor beside a thread that may be at work. Jupyter's are daemons."""
-    others = (thread for thread in threading.enumerate() if thread is not threading.current_thread())
-    return sys.platform == "linux" and all(thread.daemon for thread in others)
+def _completed(delivery: Iterator[Any], function: Callable[[Any], Any], items: Iterator[Any]) -> Iterator[Any]:
+    """What a copy delivers, and then whatever it left."""
+    for outcome in delivery:
+        next(items)
+        yield outcome
+    yield from map(function, items)
 
 
-def _share[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterator[Item], copy: Connection | None, patience: float, job: Job
-) -> Iterator[Outcome]:
-    """What the copy delivers, and then whatever it left."""
-    delivered, asked = 0, time.monotonic()
-    while copy is not None and time.monotonic() < asked + patience:
-        job.checkpoint()
+def isolated[Item, Outcome](function: Callable[[Item], Outcome], item: Item, checkpoint: Callable[[], None]) -> Outcome:
+    """One call in a copy, which is killed if a checkpoint raises. Nothing else can stop FLINT."""
+
+    def attempted(item: Item) -> tuple[Any, Exception | None]:
         try:
-            batch = copy.recv() if copy.poll(_POLL_SECONDS) else []
+            return function(item), None
+        except Exception as error:
+            return None, error
+
+    with _copy(map(attempted, [item])) as copy:
+        if copy is None:
+            return function(item)
+        for outcome, error in _received(copy, float("inf"), checkpoint):
+            if error:
+                raise error
+            return outcome
+    raise WorkerDied
+
+
+def capped[Outcome](memory: int, call: Callable[[], Outcome]) -> Outcome:
+    """On Linux, the call may take only so many more bytes."""
+    if not AVAILABLE:
+        return call()
+    mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    cap = min([mapped + memory, *(limit for limit in before if limit != resource.RLIM_INFINITY)])
+    resource.setrlimit(resource.RLIMIT_AS, (cap, before[1]))
+    try:
+        return call()
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def end_with(parent: int) -> None:
+    """Have Linux kill this process when its parent ends, however that happens."""
+    if AVAILABLE:
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(0)
+
+
+def _received(copy: Connection | None, patience: float, checkpoint: Callable[[], None]) -> Iterator[Any]:
+    """Until the copy ends, or is silent for `patience` seconds."""
+    asked = time.monotonic()
+    while copy is not None and time.monotonic() < asked + patience:
+        checkpoint()
+        try:
+            batch = copy.recv() if copy.poll(POLL_SECONDS) else []
         except EOFError, OSError:
-            break
+            return
         if batch:
             yield from batch
-            delivered, asked = delivered + len(batch), time.monotonic()
-    yield from map(function, itertools.islice(items, delivered, None))
+            asked = time.monotonic()
 
 
 @contextlib.contextmanager
-def _copy(outcomes: Iterator[Any], job: Job) -> Iterator[Connection]:
-    """A process that sends the outcomes, as far ahead as the pipe holds. If the system refuses one, none arrive."""
+def _copy(outcomes: Iterator[Any]) -> Iterator[Connection | None]:
+    """A process that sends the outcomes, as far ahead as the pipe holds. None if the system refuses one."""
     ours, theirs = Pipe()
     original, process = os.getpid(), None
     try:
@@ -90,12 +149,12 @@ def _copy(outcomes: Iterator[Any], job: Job) -> Iterator[Connection]:
             # Signals and garbage are the original's to deal with.
             signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             gc.freeze()
+            end_with(original)
             ours.close()
-            job.silence()
             _send(outcomes, theirs)
         else:
             theirs.close()
-            yield ours
+            yield ours if process else None
     finally:
         if os.getpid() != original:
             os._exit(0)

@@ -1,49 +1,46 @@
-"""One call's seed, deadline, threads, progress display and route of elimination."""
+"""One call's seed, deadline and cores. `Job.map` is the only door to threads and processes."""
 
+import enum
+import functools
 import math
+import operator
 import os
 import random
 import secrets
-import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 lazy from tqdm import tqdm
 
-from algebra.errors import CheckFailed, InputError, LimitReached, TimeLimitReached
+from algebra.errors import InputError, TimeLimitReached, whole_number
+from algebra.runtime import forks, pools
 
-Progress = bool | Callable[[str], None]
-
-_ATTEMPTS = 4
-
-
-class _Thread(threading.local):
-    """In a thread of a Job's own, `unwanted` is set once nobody waits for its results."""
-
-    unwanted: threading.Event | None = None
+type Progress = bool | Callable[[str], None]
 
 
-_thread = _Thread()
+class Work(enum.Enum):
+    """What a mapped function spends its time on. From that, `Job.map` chooses where it runs."""
+
+    PYTHON = "Python and short calls of python-flint, with no effect but the result"
+    TASKS = "the same, in tasks that are long and can be pickled"
+    KERNELS = "compiled kernels, with checkpoints between them"
+    UNSTOPPABLE = "a library call that may be long and has no checkpoint"
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(name, f"expected a whole number of at least {least}, found {value!r}")
-    return int(value)
+class Deadline:
+    """A `timeout` that began to run when it was made. Given as the timeout of several Jobs, it is theirs together."""
 
+    def __init__(self, seconds: float | None) -> None:
+        if seconds is not None and not (isinstance(seconds, Real) and seconds > 0):
+            raise InputError("timeout", f"expected a positive number of seconds, found {seconds!r}")
+        self.seconds = math.inf if seconds is None else float(seconds)
+        self.end = time.monotonic() + self.seconds
 
-def retried[Outcome](attempt: Callable[[bool], Outcome]) -> Outcome:
-    """Run `attempt` until no check fails. It is told whether it may use remembered traces."""
-    for number in range(_ATTEMPTS):
-        try:
-            return attempt(number == 0)
-        except CheckFailed as failure:
-            reason = str(failure)
-    raise LimitReached(f"no answer passed its checks in {_ATTEMPTS} attempts: {reason}")
+    @classmethod
+    def of(cls, timeout: float | Deadline | None) -> Deadline:
+        return timeout if isinstance(timeout, Deadline) else cls(timeout)
 
 
 class Job:
@@ -52,21 +49,15 @@ class Job:
     def __init__(
         self,
         seed: int | None = None,
-        timeout: float | None = None,
+        timeout: float | Deadline | None = None,
         progress: Progress = False,
         workers: int | None = None,
-        method: str = "groebner",
     ) -> None:
-        self.method = method
-        self.remarks: list[str] = []
-        if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
-            raise InputError("timeout", f"expected a positive number of seconds, found {timeout!r}")
+        self.deadline = Deadline.of(timeout)
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
         self.random = random.Random(self.seed)
         self.workers = (os.process_cpu_count() or 1) if workers is None else whole_number("workers", workers, 1)
-        self.timeout: float | None = timeout
-        self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        self._stage = "reading the equations"
+        self._stage, self._process = "reading the equations", os.getpid()
         self._report = progress if callable(progress) else None
         self._display: Any = None
         if progress is True:
@@ -79,48 +70,44 @@ class Job:
         if self._display is not None:
             self._display.close()
 
-    @property
-    def remaining(self) -> float | None:
-        """The seconds left, for a Job inside this one."""
-        self.checkpoint()
-        return None if self.timeout is None else max(self._deadline - time.monotonic(), 1e-3)
-
     def checkpoint(self, stage: str | None = None) -> None:
-        if _thread.unwanted is not None and _thread.unwanted.is_set():
-            raise CancelledError
-        if stage is not None:
-            self._stage = stage
-            if self._report:
-                self._report(stage)
-        if self._display is not None:
+        pools.stop_if_unwanted()
+        self._stage = stage or self._stage
+        # A forked copy leaves the reporting to its original.
+        if stage and self._report and self._process == os.getpid():
+            self._report(stage)
+        if self._display is not None and self._process == os.getpid():
             self._display.set_description_str(self._stage, refresh=False)
             self._display.update(0)
-        if time.monotonic() > self._deadline:
-            raise TimeLimitReached(f"the time limit of {self.timeout:g} s ran out ({self._stage})")
+        if time.monotonic() > self.deadline.end:
+            raise TimeLimitReached(f"the time limit of {self.deadline.seconds:g} s ran out ({self._stage})")
 
-    def silence(self) -> None:
-        """Report no more progress."""
-        self._report = self._display = None
-
-    def in_threads[Item, Outcome](
-        self, function: Callable[[Item], Outcome], items: Iterable[Item]
+    def map[Item, Outcome](
+        self, function: Callable[[Item], Outcome], items: Iterable[Item], work: Work = Work.PYTHON
     ) -> Generator[Outcome]:
-        """As `map`, for compiled kernels. The threads keep ahead of the caller; if it stops early, or is
-        interrupted, they stop at their next checkpoint."""
-        if self.workers == 1:
-            yield from map(function, items)
-            return
-        unwanted = threading.Event()
-        futures: deque[Future[Outcome]] = deque()
-        pool = ThreadPoolExecutor(self.workers, initializer=setattr, initargs=(_thread, "unwanted", unwanted))
-        try:
-            for item in items:
-                futures.append(pool.submit(function, item))
-                if len(futures) > self.workers:
-                    yield futures.popleft().result()
-            pool.shutdown(wait=False)
-            while futures:
-                yield futures.popleft().result()
-        finally:
-            unwanted.set()
-            pool.shutdown(cancel_futures=True)
+        """As the built-in `map`, on all of the job's cores. They run ahead of the caller until it closes the
+        generator, so `items` may be endless."""
+        if work is Work.UNSTOPPABLE and forks.AVAILABLE:
+            return (forks.isolated(function, item, self.checkpoint) for item in items)
+        if work is Work.UNSTOPPABLE:
+            return pools.in_processes(function, items, 1, self.checkpoint)
+        if work is Work.KERNELS and self.workers > 1:
+            return pools.in_threads(function, items, self.workers)
+        if work is Work.TASKS and self.workers > 1 and not forks.can_share():
+            return pools.in_processes(function, items, self.workers, self.checkpoint)
+        shares = self.workers if work is Work.TASKS else min(self.workers, forks.MOST_BRIEF_SHARES)
+        return forks.shared(function, items, shares, self.checkpoint)
+
+    def call[Outcome](
+        self, function: Callable[..., Outcome], *arguments: Any, long: bool, memory: int | None = None
+    ) -> Outcome:
+        """One call without checkpoints. If it may be `long`, the deadline still holds, and so does a limit on the
+        bytes of `memory` that it may take."""
+        self.checkpoint()
+        if not long:
+            return function(*arguments)
+        call = functools.partial(function, *arguments)
+        (outcome,) = self.map(
+            functools.partial(forks.capped, memory) if memory else operator.call, [call], Work.UNSTOPPABLE
+        )
+        return outcome

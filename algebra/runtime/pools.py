@@ -1,55 +1,85 @@
-"""Persistent processes, for FLINT calls that may be long and for work that holds the GIL.
-
-FLINT holds the GIL and cannot be interrupted, so only killing a process can stop it.
-"""
+"""Pools of threads, for kernels, which release the GIL; and of fresh processes, for where a fork is not possible."""
 
 import atexit
 import multiprocessing
+import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import wait
-from typing import Any
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 
 lazy import loky
 
-from algebra.errors import LimitReached
-from algebra.runtime.job import Job
+from algebra.runtime import forks
 
-_POLL_SECONDS = 0.05
 _IDLE_SECONDS = 300
-_local = threading.local()  # a worker for each thread, so that stopping one call spares the others
 
 
-def interruptibly[Outcome](
-    function: Callable[..., Outcome], arguments: tuple[Any, ...], job: Job, long: bool
-) -> Outcome:
-    """Call `function`: in the worker if it may be `long`, otherwise here."""
-    job.checkpoint()
-    # A daemon, such as a cluster's worker, may have no children.
-    if not long or multiprocessing.current_process().daemon:
-        return function(*arguments)
-    return _submit([(function, *arguments)], 1, job)[0]
+class _Thread(threading.local):
+    """In a pool's thread, `unwanted` is set once nobody waits for its results.
+
+    Each thread has its own idle `processes`, by their owner and number, so that stopping one call spares the others.
+    """
+
+    def __init__(self) -> None:
+        self.unwanted: threading.Event | None = None
+        self.processes: dict[tuple[int, int], loky.ProcessPoolExecutor] = {}
 
 
-def in_processes[Outcome](function: Callable[[Any], Outcome], items: Iterable[Any], job: Job) -> list[Outcome]:
-    """Spread work that holds the GIL over the job's workers."""
-    return _submit([(function, item) for item in items], job.workers, job)
+_thread = _Thread()
 
 
-def _submit(calls: list[tuple[Any, ...]], workers: int, job: Job) -> list[Any]:
-    idle = vars(_local)
-    executor = idle.pop(str(workers), None)
-    if executor is None:
-        executor = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS)
-        atexit.register(executor.shutdown)
+def stop_if_unwanted() -> None:
+    if _thread.unwanted is not None and _thread.unwanted.is_set():
+        raise CancelledError
+
+
+def _submitted[Item, Outcome](
+    pool: Executor, function: Callable[[Item], Outcome], items: Iterable[Item], ahead: int, last: Callable[[], None]
+) -> Iterator[Future[Outcome]]:
+    """Only a few items are under way at a time. `last` is called when all are."""
+    futures: deque[Future[Outcome]] = deque()
+    for item in items:
+        futures.append(pool.submit(function, item))
+        if len(futures) > ahead:
+            yield futures.popleft()
+    last()
+    yield from futures
+
+
+def in_threads[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> Generator[Outcome]:
+    """If the caller stops early, or is interrupted, the threads stop at their next checkpoint."""
+    unwanted = threading.Event()
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "unwanted", unwanted))
     try:
-        futures = [executor.submit(*call) for call in calls]
-        while wait(futures, _POLL_SECONDS).not_done:
-            job.checkpoint()
+        # Idle threads end at once, since they would stand in the way of forks.
+        yield from map(Future.result, _submitted(pool, function, items, workers, lambda: pool.shutdown(wait=False)))
+    finally:
+        unwanted.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def in_processes[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int, checkpoint: Callable[[], None]
+) -> Generator[Outcome]:
+    """They take a second to start, so they are kept for the next call, unless they had to be killed."""
+    if multiprocessing.current_process().daemon:  # such as a worker of another pool, which may have no children
+        yield from map(function, items)
+        return
+    key = os.getpid(), workers
+    if (pool := _thread.processes.pop(key, None)) is None:
+        pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=forks.end_with, initargs=key[:1])
+        atexit.register(pool.shutdown)
+    try:
+        for future in _submitted(pool, function, items, 2 * workers, checkpoint):
+            while wait([future], forks.POLL_SECONDS).not_done:
+                checkpoint()
+            yield future.result()
+    except loky.BrokenProcessPool:
+        raise forks.WorkerDied from None
     except BaseException:
-        executor.shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=True)
         raise
-    if any(isinstance(future.exception(), loky.BrokenProcessPool) for future in futures):
-        raise LimitReached("the worker process died, most likely for lack of memory")
-    idle[str(workers)] = executor
-    return [future.result() for future in futures]
+    _thread.processes[key] = pool

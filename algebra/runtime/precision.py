@@ -1,5 +1,6 @@
 """Ball arithmetic at a chosen precision, which python-flint keeps in one process-wide setting."""
 
+import os
 import threading
 from typing import Any
 
@@ -12,11 +13,11 @@ from algebra.errors import LimitReached
 
 type Ball = flint.arb | flint.acb
 
-_LOCK = threading.RLock()
-
 
 class precision:
     """A context that holds the precision at `bits`; other threads wait their turn."""
+
+    turns = threading.RLock()
 
     def __init__(self, bits: int) -> None:
         if bits > limits.PRECISION_BITS:
@@ -24,12 +25,18 @@ class precision:
         self._bits = bits
 
     def __enter__(self) -> None:
-        _LOCK.acquire()
+        self._turn = precision.turns
+        self._turn.acquire()
         self._before, flint.ctx.prec = flint.ctx.prec, self._bits
 
     def __exit__(self, *_: object) -> None:
         flint.ctx.prec = self._before
-        _LOCK.release()
+        self._turn.release()
+
+
+if hasattr(os, "register_at_fork"):
+    # The thread whose turn it was at a fork does not exist in the child.
+    os.register_at_fork(after_in_child=lambda: setattr(precision, "turns", threading.RLock()))
 
 
 def magnitude(exact: flint.arb) -> float:

@@ -1,81 +1,149 @@
-"""Compares a stored result with a fresh solution of its problem."""
+"""Checks a stored result against fresh solutions. Nothing in the file is trusted but the problem that it poses."""
 
-from collections.abc import Mapping
+import dataclasses
+import math
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import flint
 
-from algebra.certify.quantities import table_of
-from algebra.errors import CheckFailed, InputError
-from algebra.quotient.representation import Representation
+from algebra import limits
+from algebra.bases.table import Table
+from algebra.certify.residuals import allowed_residual
+from algebra.errors import InfinitelyManySolutions, InputError
+from algebra.modular.primes import random_block
+from algebra.quotient import planning
+from algebra.results.evidence import Proof
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
+from algebra.results.storage import exact_data
+from algebra.rings.number_field import NEARBY_BITS, field_of
 from algebra.runtime.job import Job
-from algebra.runtime.precision import precision
+from algebra.runtime.precision import magnitude, precision
+from algebra.solving.solver import Solver
 
-# The notes are wording, and the last two are rounded when printed.
-_UNCHECKED = ("notes", "closure", "radius", "residual")
+# These can be spelt in several ways, so their meaning is checked and not their text.
+_EXACT_DATA = "problem", "representation", "enclosures"
+_MORE_DIGITS = 10
 
 
-def discrepancies(stored: Mapping[str, Any], saved: Solutions, fresh: Solutions) -> list[str]:
-    """`saved` was loaded from `stored`; `fresh` solves the same problem to more digits."""
+def inconsistencies(stored: Any, rewritten: Any, place: str = "", exact: bool = False) -> list[str]:
+    """Where a file differs from what is written when it is loaded and saved again. Another shape is an InputError."""
+    if type(stored) is not type(rewritten):
+        raise InputError(place, f"expected {type(rewritten).__name__}, found {type(stored).__name__}")
+    if isinstance(stored, dict):
+        for key in sorted(stored.keys() ^ rewritten.keys()):
+            raise InputError(
+                f"{place}.{key[:40]}".lstrip("."), "unknown key" if key in stored else "this key is missing"
+            )
+        parts = [(stored[k], rewritten[k], f"{place}.{k}".lstrip("."), exact or k in _EXACT_DATA) for k in stored]
+    elif isinstance(stored, list) and (exact or len(stored) == len(rewritten)):
+        parts = [(*pair, f"{place}[{k}]", exact) for k, pair in enumerate(zip(stored, rewritten))]
+    else:
+        return [] if exact or stored == rewritten else [f"{place} does not follow from the rest of the file"]
+    return [fault for part in parts for fault in inconsistencies(*part)]
+
+
+def auditing_digits(saved: Solutions) -> int:
+    """Enough for fresh balls that are far narrower than the saved ones, or than the last digit of an exact value."""
+    balls = [ball for solution in saved for ball in solution.balls.values() if saved.evidence.proof is not Proof.NEARBY]
+    bits = max((_claimed_bits(part) for ball in balls for part in (ball.real, ball.imag)), default=0)
+    return min(max(saved.digits, math.ceil(bits * math.log10(2))) + _MORE_DIGITS, limits.OUTPUT_DIGITS)
+
+
+def _claimed_bits(part: flint.arb) -> float:
+    return part.bits() if part.is_exact() else max(part.rel_accuracy_bits(), -magnitude(part.rad()))
+
+
+def discrepancies(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
+    """`fresh` has all solutions of the problem that `saved` poses, to `auditing_digits`."""
     faults = [
-        f"{name} is {stored[name]}, but solving again gives {getattr(fresh, name)}"
-        for name in ("dimension", "degree", "n_complex", "n_real")
-        if stored[name] != getattr(fresh, name)
+        f"{name} is {getattr(saved, name)}, but solving again gives {getattr(fresh, name)}"
+        for name in ("degree", "n_complex", "n_real", "unknowns")
+        if getattr(saved, name) != getattr(fresh, name)
     ]
-    if saved.complete == "proved" and fresh.complete != "proved":
-        faults.append("completeness is said to be proved, but is not")
     if len(saved) not in (len(fresh), fresh.n_real):
         faults.append(f"{len(saved)} solutions are listed, but there are {len(fresh)}")
-    printed = saved.as_json()
-    faults += [f"{key} does not follow from the enclosures" for key in _differences(stored, printed, "")]
-    unmatched = list(fresh)
+    if saved.evidence.bound != (fresh.evidence.bound if len(saved) == len(fresh) else None):
+        faults.append(f"complete is {saved.complete!r}, but the problem gives other evidence")
+    if saved.system.bound not in (None, fresh.system.bound):
+        faults.append(f"the bound of {saved.system.bound} solutions does not follow from the problem")
+    said = {_without_digits(remark) for remark in saved.remarks}
+    faults += [f"this note is missing: {remark}" for remark in fresh.remarks if _without_digits(remark) not in said]
+    faults += _solution_faults(saved, fresh)
+    return faults or _exact_faults(saved, fresh, job)
+
+
+def _without_digits(remark: str) -> str:
+    """How near a nearby problem is depends on the digits that were asked for."""
+    return re.sub(r"\d+ digits", "", remark)
+
+
+def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
+    allowed = allowed_residual(saved.system, saved.digits)
+    # Where zeros were not counted, a tiny value may be given as 0.
+    zeros_are_exact = len(saved) == saved.n_complex and not fresh.system.field.replaced
+    unmatched = list(range(len(fresh)))
     for index, solution in enumerate(saved):
-        match = next((other for other in unmatched if _encloses(solution, other)), None)
+        if not all(_has_digits(ball, saved.digits) for ball in solution.balls.values()):
+            yield f"solution {index} has an enclosure too wide for {saved.digits} digits"
+        if not 0 <= solution.residual <= allowed:
+            yield f"solution {index} has a residual that its digits do not allow"
+        match = next((k for k in unmatched if _encloses(saved, solution, fresh[k], zeros_are_exact)), None)
         if match is None:
-            faults.append(f"solution {index} is no solution to {saved.digits} digits, or is listed twice")
-        else:
-            unmatched = [other for other in unmatched if other is not match]
-    if not faults and saved.n_complex and not _same_representation(saved, fresh):
-        faults.append("the exact eliminant does not belong to this problem")
-    return faults
+            yield f"solution {index} is no solution, or is listed twice"
+            continue
+        # Narrower balls may break a tie, and so change the order.
+        if match != unmatched[0] and index + 1 < len(saved) and solution.compare(saved[index + 1]) > 0:
+            yield f"solution {index} is out of order"
+        unmatched.remove(match)
 
 
-def _differences(stored: Any, printed: Any, place: str) -> list[str]:
-    if isinstance(printed, dict) and isinstance(stored, dict):
-        keys = [key for key in printed if key not in _UNCHECKED]
-        return [
-            found for key in keys for found in _differences(stored.get(key), printed[key], f"{place}.{key}".lstrip("."))
-        ]
-    if isinstance(printed, list) and isinstance(stored, list) and len(stored) == len(printed):
-        return [found for k, pair in enumerate(zip(stored, printed)) for found in _differences(*pair, f"{place}[{k}]")]
-    return [] if stored == printed else [place]
-
-
-def _encloses(saved: Solution, fresh: Solution) -> bool:
-    if (saved.is_real, saved.multiplicity) != (fresh.is_real, fresh.multiplicity):
-        return False
+def _has_digits(ball: flint.acb, digits: int) -> bool:
     with precision(64):
-        allowed = flint.arb(10) ** -saved.digits
-        return all(
-            name in saved.balls and saved.balls[name].overlaps(fresh.balls[name]) and saved.balls[name].rad() < allowed
-            for name in fresh.names
-        )
+        return ball.rad() < flint.arb(10) ** -digits * (1 if ball.mid().is_zero() else abs(ball.mid()).min(1))
 
 
-def _same_representation(saved: Solutions, fresh: Solutions) -> bool:
-    """It solves the stored equations exactly, and gives the same eliminant as the fresh one."""
-    representation: Representation | None = saved.representation
-    if representation is None or not representation.satisfies(
-        table_of(saved.system.equations, saved.system, representation)
-    ):
-        return False
-    try:
-        representation.count_zeros(table_of(saved.system.nonzero, saved.system, representation), Job())
-        if representation.field.replaced or saved.degree != representation.degree:
-            return True
-        name = next(iter(fresh.system.outputs))
-        return saved.eliminant(name).rep == fresh.eliminant(name).rep
-    except CheckFailed, InputError:
-        return False
+def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool) -> bool:
+    def holds(ball: flint.acb, value: flint.acb) -> bool:
+        if saved.evidence.proof is Proof.NEARBY:  # the fresh solution is that of a nearer problem
+            with precision(4 * saved.digits + 64):
+                return abs(ball - value) < flint.arb(10) ** -saved.digits * abs(value).max(1)
+        return ball.overlaps(value) and (value.contains(0) or not (zeros_are_exact and ball.mid().is_zero()))
+
+    same_kind = (solution.is_real, solution.multiplicity) == (fresh.is_real, fresh.multiplicity)
+    return same_kind and all(
+        holds(ball, fresh.balls[name]) for name, ball in solution.balls.items() if name in fresh.balls
+    )
+
+
+def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
+    """Those of the stored equations, which for a mechanism are a claim too, and of their representation."""
+    if exact_data(saved.system, (), (), None) != exact_data(fresh.system, (), (), None):
+        try:
+            fresh = Solver(job).solve(dataclasses.replace(saved.system, bound=None), fresh.digits)
+        except InfinitelyManySolutions:
+            return ["the stored equations have infinitely many solutions"]
+        if not all(any(_encloses(saved, solution, other, False) for other in fresh) for solution in saved):
+            return ["the stored equations are not this problem's"]
+    stored, true = saved.representation, fresh.representation
+    if stored is None or true is None:
+        return [] if stored is true else ["the stored equations have another number of solutions"]
+    system = saved.system
+    field = field_of(system.ring.constants, stored.field.nearby_bits or NEARBY_BITS)
+    if not field.is_same(stored.field):
+        return ["the field of the representation is not that of the constants"]
+    if not field.is_same(true.field):
+        true = planning.represent_finite(system.over(field), job)
+    # The poles of 1 / (a random linear polynomial) tell any two sets of points apart, and their multiplicities.
+    form = sum(job.random.getrandbits(60) * system.ring[x] for x in system.unknowns) + job.random.getrandbits(60)
+    ratio, block = (
+        Table.of(system.ring, [system.ring.constant(1), form], field),
+        random_block(field.minimal_polynomial, job),
+    )
+    same = stored.fingerprint(ratio, block, job) == true.fingerprint(ratio, block, job)
+    counts = {(representation.degree, representation.polynomial.degree) for representation in (stored, true)}
+    if len(counts) > 1 or block.alive.mean() <= 0.5 or not same[block.alive].all():
+        return ["the representation does not belong to this problem"]
+    return []

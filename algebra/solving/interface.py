@@ -4,10 +4,11 @@ from typing import Any
 
 from algebra.errors import InputError
 from algebra.input.systems import build_system, declared, equations_of, with_nonzero
+from algebra.quotient.memory import Memory
 from algebra.results.solutions import Solutions
 from algebra.rings.system import System
 from algebra.runtime.job import Job, Progress
-from algebra.solving.solver import solve_system, system_dimension
+from algebra.solving.solver import Solver
 
 
 def _system(equations: Any, unknowns: Any, nonzero: Any, job: Job) -> System:
@@ -32,6 +33,7 @@ def solve(
     progress: Progress = False,
     workers: int | None = None,
     method: str = "groebner",
+    memory: Memory | None = None,
 ) -> Solutions:
     """Every real and complex solution, with proved enclosures and exact multiplicities.
 
@@ -45,8 +47,8 @@ def solve(
     >>> print(r[1]["x"])
     0.894427190999916
     """
-    with Job(seed, timeout, progress, workers, method) as job:
-        return solve_system(_system(equations, unknowns, nonzero, job), job, digits, real_only)
+    with Job(seed, timeout, progress, workers) as job:
+        return Solver(job, method, memory).solve(_system(equations, unknowns, nonzero, job), digits, real_only)
 
 
 def dimension(equations: Any, unknowns: Any = None, *, nonzero: Any = (), **options: Any) -> int:
@@ -55,5 +57,5 @@ def dimension(equations: Any, unknowns: Any = None, *, nonzero: Any = (), **opti
     >>> dimension(["x*y", "x*z"])
     2
     """
-    with Job(**options) as job:
-        return system_dimension(_system(equations, unknowns, nonzero, job), job)
+    with Solver.started(**options) as solver:
+        return solver.dimension(_system(equations, unknowns, nonzero, solver.job))

@@ -1,5 +1,6 @@
 """Rows by the exact route, which settles whatever floating point cannot."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
 lazy from mechanisms.mechanism import Mechanism
 
 _DIGITS = 20
-_WORTH_PROCESSES = 48
+_MANY_ROWS = 48
 
 
 def is_valid(mechanism: Mechanism, rows: np.ndarray) -> np.ndarray:
@@ -20,20 +21,18 @@ def is_valid(mechanism: Mechanism, rows: np.ndarray) -> np.ndarray:
 
 
 def exact_rows(mechanism: Mechanism, rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
-    """Ball arithmetic holds the GIL, so many rows go to processes. A repeated row is solved once."""
+    """A repeated row is solved once."""
     distinct, places = np.unique(rows, axis=0, return_inverse=True)
-    if job.workers == 1 or is_valid(mechanism, distinct).sum() < _WORTH_PROCESSES:
-        solved = [_exact_row(mechanism, job.remaining, row) for row in distinct]
-    else:
-        solved = algebra.in_processes(functools.partial(_exact_row, mechanism, None), distinct, job)
-    return [solved[place] for place in places.ravel()]
+    work = algebra.Work.TASKS if is_valid(mechanism, distinct).sum() >= _MANY_ROWS else algebra.Work.PYTHON
+    solved = list(job.map(functools.partial(_exact_row, mechanism, job.deadline), distinct, work))
+    return [dataclasses.replace(solved[place], mechanism=mechanism) for place in places.ravel()]
 
 
-def _exact_row(mechanism: Mechanism, timeout: float | None, inputs: np.ndarray) -> Bulk:
+def _exact_row(mechanism: Mechanism, deadline: algebra.Deadline, inputs: np.ndarray) -> Bulk:
     if not is_valid(mechanism, inputs[None]).all():
         return _single_row(mechanism, inputs, "invalid")
     try:
-        modes = mechanism.forward(inputs, digits=_DIGITS, real_only=True, seed=0, workers=1, timeout=timeout)
+        modes = mechanism.forward(inputs, digits=_DIGITS, real_only=True, seed=0, workers=1, timeout=deadline)
     except algebra.InfinitelyManySolutions:
         return _single_row(mechanism, inputs, "self-motion")
     except algebra.TimeLimitReached:
@@ -50,7 +49,7 @@ def _single_row(
     size = mechanism.motion.dimensions
     positions = np.array([mode.position for mode in modes]).reshape(-1, size)
     return Bulk(
-        mechanism,
+        None,  # the caller knows it, and a user's class may not survive pickling
         inputs[None],
         np.array([n_complex]),
         np.array([len(modes) if n_complex >= 0 else -1]),

@@ -9,7 +9,7 @@ import numpy as np
 
 import algebra
 from mechanisms.bulk.exact import is_valid
-from mechanisms.bulk.preparation import family_of, pose_arrays
+from mechanisms.bulk.preparation import FAMILIES, pose_arrays
 from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
 from mechanisms.configuration import homogeneous
 from mechanisms.limbs import PlacedLimb
@@ -29,9 +29,9 @@ def floating_route(mechanism: Mechanism, job: algebra.Job) -> FloatingRoute:
     has_loops = any(limb.symbolic.unknown for limb in mechanism.limbs)
     family = None
     if not has_loops and len(mechanism.driven) <= len(mechanism.motion.twists):
-        family = family_of(mechanism, range(len(mechanism.limbs)), job)
+        family = FAMILIES.of(mechanism, range(len(mechanism.limbs)), job)
     if not has_loops and (family is None or family.degree == 0) and mechanism.is_redundant:
-        subsets = [(family_of(mechanism, chosen, job), others) for chosen, others in minimal_subsets(mechanism)]
+        subsets = [(FAMILIES.of(mechanism, chosen, job), others) for chosen, others in minimal_subsets(mechanism)]
         degree = sum(subset.degree or 0 for subset, _ in subsets)
         if subsets:
             return FloatingRoute(degree, functools.partial(_best_subset, mechanism, subsets, job))

@@ -1,9 +1,9 @@
 """A mechanism as a family of systems, prepared once in each process."""
 
 import functools
-import json
-import threading
-from collections.abc import Sequence
+import math
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,6 @@ from algebra import InputError
 from mechanisms.coordinates import POSITION, ROTATION
 lazy from mechanisms.mechanism import Mechanism
 
-_LOCK = threading.Lock()
-
 
 def symbolic(mechanism: Mechanism, limbs: Sequence[int] | None = None) -> tuple[algebra.System, list[sympy.Symbol]]:
     """The system with the inputs as parameters, in coordinates that never divide by them."""
@@ -23,19 +21,38 @@ def symbolic(mechanism: Mechanism, limbs: Sequence[int] | None = None) -> tuple[
     return mechanism.homogeneous_system(columns, divide=False, limbs=limbs), columns
 
 
-@functools.lru_cache(maxsize=64)
-def _slot(description: str) -> list[algebra.Family]:
-    return []
+class Families:
+    """The families that were prepared last, each under the equations and typical inputs that it was made from."""
+
+    def __init__(self) -> None:
+        self._slot: Callable[[Any], list[algebra.Family]] = functools.lru_cache(maxsize=64)(lambda _: [])
+        self._systems: weakref.WeakKeyDictionary[Mechanism, dict[Any, Any]] = weakref.WeakKeyDictionary()
+
+    def of(self, mechanism: Mechanism, limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
+        """For the limbs with these numbers."""
+        systems, chosen = self._systems.setdefault(mechanism, {}), tuple(mechanism.limbs[number] for number in limbs)
+        if chosen not in systems:
+            system, columns = symbolic(mechanism, limbs)
+            polynomials = system.equations, system.nonzero, system.outputs
+            systems[chosen] = (
+                system,
+                columns,
+                repr(
+                    (
+                        list(map(algebra.text_of, system.ring.names)),
+                        list(system.ring.roles.values()),
+                        columns,
+                        polynomials,
+                    )
+                ),
+            )
+        (system, columns, text), typical = systems[chosen], _typical_inputs(mechanism)
+        if not (slot := self._slot((text, *typical))):
+            slot.append(algebra.Family(system, columns, typical, algebra.Job(0, job.deadline, workers=1)))
+        return slot[0]
 
 
-def family_of(mechanism: Mechanism, limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
-    """For the limbs with these numbers. It depends on the description alone."""
-    slot = _slot(json.dumps([mechanism.kind, mechanism.description(), list(limbs)], sort_keys=True))
-    with _LOCK:
-        if not slot:
-            with algebra.Job(0, job.remaining, workers=1) as seeded:
-                slot.append(algebra.Family(*symbolic(mechanism, limbs), _typical_inputs(mechanism), seeded))
-    return slot[0]
+FAMILIES = Families()
 
 
 def _typical_inputs(mechanism: Mechanism) -> list[float]:
@@ -48,13 +65,18 @@ def _typical_inputs(mechanism: Mechanism) -> list[float]:
 
 
 def as_rows(mechanism: Mechanism, inputs: Any) -> np.ndarray:
-    """Doubles, a column for each input. A shorter float keeps its shortest decimal."""
+    """Doubles, a column for each input. A shorter float keeps its shortest decimal, and a gap becomes NaN."""
     count = len(mechanism.driven)
     try:
-        rows = np.asarray(inputs)
+        given = np.ma.asarray(inputs if isinstance(inputs, list | tuple) else np.asanyarray(inputs))
+        rows = np.asarray(given)
         if rows.dtype.kind not in "fiuO":
             raise TypeError
-        rows = (rows.astype(str) if rows.dtype in (np.float16, np.float32) else rows).astype(float, copy=False)
+        if rows.dtype.kind == "O":
+            rows = np.vectorize(_double, [float])(rows)
+        with np.errstate(over="ignore"):
+            rows = (rows.astype(str) if rows.dtype in (np.float16, np.float32) else rows).astype(float, copy=False)
+        rows = np.where(given.mask, np.nan, rows) if given.mask.any() else rows
     except TypeError, ValueError:
         raise InputError("inputs", f"expected an array of real numbers with {count} in each row") from None
     if rows.shape == (0,):
@@ -68,3 +90,15 @@ def pose_arrays(outputs: tuple[str, ...], values: np.ndarray, dimensions: int) -
     """Positions and rotations, from an array with a column for each output."""
     rotation = [[outputs.index(name) for name in row[:dimensions]] for row in ROTATION[:dimensions]]
     return values[:, [outputs.index(name) for name in POSITION[:dimensions]]], values[:, rotation]
+
+
+def _double(entry: Any) -> float:
+    """pandas' NA is known by the fact that it is neither equal nor unequal to itself."""
+    if entry is None or entry is np.ma.masked or (entry == entry) is entry is not True:
+        return math.nan
+    if isinstance(entry, complex | np.complexfloating):
+        raise TypeError
+    try:
+        return float(str(entry) if isinstance(entry, np.float16 | np.float32) else entry)
+    except OverflowError:
+        return math.inf if entry > 0 else -math.inf

@@ -46,7 +46,9 @@ def stream(
             for start in range(0, max(len(rows), 1), at_once):
                 window = rows[start : start + at_once]
                 count = max(-(-len(window) // size), min(job.workers, len(window) // _EXACT_CHUNK), 1)
-                yield _completed(Bulk.joined([*job.in_threads(solve, np.array_split(window, count))]), job)
+                yield _completed(
+                    Bulk.joined([*job.map(solve, np.array_split(window, count), algebra.Work.KERNELS)]), job
+                )
                 bar.update(len(window))
 
 

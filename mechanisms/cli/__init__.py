@@ -95,10 +95,7 @@ def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None
 @solving_options
 def verify(result: str, **options: Any) -> None:
     """Check a saved result afresh."""
-    try:
-        faults = mechanisms.verify(result, **options)
-    except algebra.InfinitelyManySolutions:
-        faults = ["the problem has infinitely many solutions"]
+    faults = mechanisms.verify(result, **options)
     click.echo("\n".join(f"{result}: {fault}" for fault in faults) or f"{result}: verified")
     sys.exit(bool(faults))
 

@@ -2,7 +2,6 @@
 
 import functools
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -62,13 +61,11 @@ def check_targets(targets: dict[str, Path | None], *sources: str | Path | None) 
 
 
 def read_problem(file: str, options: dict[str, Any]) -> Any:
-    """A mechanism or a System. The time that reading takes comes off `options["timeout"]`."""
-    start, timeout = time.monotonic(), options.get("timeout")
+    """A mechanism or a System. From here on `options["timeout"]` runs, for all that the command does with it."""
+    is_mechanism_file = files.is_mechanism_file  # loading the program does not count
+    options["timeout"] = algebra.Deadline(options.get("timeout"))
     name = "standard input" if file == "-" else file
     text = algebra.read_text(sys.stdin.buffer if file == "-" else file)
-    if files.is_mechanism_file(text, name):
+    if is_mechanism_file(text, name):
         return files.from_text(text, name)
-    system = algebra.parse_system(text, name, timeout=timeout)
-    if timeout:
-        options["timeout"] = max(round(timeout - (time.monotonic() - start), 1), min(timeout, 0.01))
-    return system
+    return algebra.parse_system(text, name, timeout=options["timeout"])

@@ -135,15 +135,15 @@ class _DyadSynthesis(Problem):
 
     def solve(self, *, digits: int = 30, nonzero: Any = (), real_only: bool = False, **options: Any) -> Dyads:
         """Every dyad; with surplus poses, the best first. Takes the keywords of `algebra.solve`."""
-        with algebra.Job(**options) as job:
-            solutions = algebra.solve_system(algebra.with_nonzero(self.system(), nonzero, job), job, digits, real_only)
+        with algebra.Solver.started(**options) as solver:
+            solutions = solver.solve(algebra.with_nonzero(self.system(), nonzero, solver.job), digits, real_only)
         return self.restored(solutions, {"request": {"nonzero": nonzero}})
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Dyads:
         dyads = [Dyad(**fields_of(solution)) for solution in solutions]
         dyads.sort(key=lambda dyad: (not dyad.is_real, dyad.is_real * dyad.error))
         listed = dataclasses.replace(solutions, listed=tuple(dyads))
-        return Dyads(**fields_of(listed), mechanism=self, request=stored["request"])
+        return Dyads(**fields_of(listed), mechanism=self, request={"nonzero": stored["request"]["nonzero"]})
 
 
 class Burmester(_DyadSynthesis):

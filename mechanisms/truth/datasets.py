@@ -169,7 +169,7 @@ def make_dataset(
     if region and sampling == "inputs":
         raise InputError("region", "it narrows poses; narrow the inputs with stroke")
     # Sorted, so that the order of the keys in a file makes no other dataset.
-    description = json.loads(json.dumps({"kind": mechanism.kind, **mechanism.description()}, sort_keys=True))
+    description = json.loads(json.dumps(mechanism.file_keys(), sort_keys=True))
     kinematics, ranges = kinematics_of(description), read_ranges(mechanism, region or {})
     waypoints = None if path is None else read_waypoints(kinematics, path)
     request: dict[str, Any] = {coordinate_names(mechanism)[index]: list(ranges[index]) for index in sorted(ranges)}

@@ -26,6 +26,8 @@ def read_waypoints(kinematics: Kinematics, path: Any) -> np.ndarray:
         if not columns:
             raise InputError(str(path), f"expected a header with two or more of {', '.join(names.values())}")
         path = columns
+    if hasattr(path, "columns") and hasattr(path, "to_dict"):
+        path = path.to_dict("list")
     if isinstance(path, Mapping):
         count = max((len(values) for values in path.values() if arguments.is_list(values)), default=0)
         waypoints = np.tile(kinematics.home.coordinates, (_checked_count(count), 1))
@@ -36,9 +38,10 @@ def read_waypoints(kinematics: Kinematics, path: Any) -> np.ndarray:
                 raise InputError(f"path.{name}", f"the constraints set this coordinate; give {free}")
             waypoints[:, index] = list(map(float, arguments.for_each(arguments.number, values, f"path.{name}", count)))
         return waypoints
-    _checked_count(len(arguments.items(path, "path", noun="poses")))
+    entries = arguments.items(path, "path", noun="poses")
+    _checked_count(len(entries))
     try:
-        waypoints = coordinates_of(np.concatenate([poses_from_answer(mechanism, pose) for pose in path]))
+        waypoints = coordinates_of(np.concatenate([poses_from_answer(mechanism, pose) for pose, _ in entries]))
     except (TypeError, ValueError) as error:
         raise InputError("path", getattr(error, "cause", "expected a list of poses")) from None
     if not np.isfinite(waypoints).all():

@@ -1,20 +1,19 @@
 """Spreads shards over this process, local processes or a Dask cluster."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
 from typing import Any
 
-import loky
-
+import algebra
 from algebra import InputError, LimitReached
 from mechanisms.truth.extras import from_extra
 from mechanisms.truth.plan import Plan
 from mechanisms.truth.shards import shard_bytes
 
 Keep = Callable[[int, bytes], None]
-_CONNECT_SECONDS, _IDLE_SECONDS, _RESTARTS = 10, 10, 2
+_CONNECT_SECONDS = 10
 _RESUME = "the finished shards are valid, and the same command resumes"
 
 
@@ -34,28 +33,10 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def run_locally(plan: Plan, shards: Sequence[int], workers: int, keep: Keep) -> None:
-    if min(workers, len(shards)) <= 1:
-        for shard in shards:
-            keep(shard, shard_bytes(plan, shard))
-        return
-    left = dict.fromkeys(shards)
-    for _ in range(_RESTARTS + 1):
-        # Idle workers end by themselves, so a killed run leaves none behind.
-        executor = loky.ProcessPoolExecutor(min(workers, len(left)), timeout=_IDLE_SECONDS)
-        waiting, running = iter(list(left)), dict[Any, int]()
-        try:
-            while left:
-                for shard in itertools.islice(waiting, 2 * workers - len(running)):
-                    running[executor.submit(shard_bytes, plan, shard)] = shard
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    keep(running[future], future.result())
-                    del left[running.pop(future)]
-            return
-        except loky.BrokenProcessPool:
-            continue
-        finally:
-            executor.shutdown(kill_workers=bool(left))
-    raise LimitReached(f"worker processes keep dying, most likely for lack of memory; {_RESUME}")
+    job = algebra.Job(workers=min(workers, len(shards)))
+    with contextlib.closing(job.map(functools.partial(shard_bytes, plan), shards, algebra.Work.TASKS)) as contents:
+        for shard, content in zip(shards, contents, strict=True):
+            keep(shard, content)
 
 
 def run_on_cluster(plan: Plan, shards: Sequence[int], client: Any, keep: Keep) -> None:
