@@ -91,7 +91,7 @@ def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:
     digits = max(algebra.auditing_digits(result) for result in (saved, closure) if result is not None)
     try:
         if isinstance(saved, Answer):
-            fresh = saved.mechanism.solve(**saved.request, digits=digits, **options)
+            fresh = saved.mechanism.solve_again(saved, digits=digits, **options)
         else:
             fresh = algebra.solve(dataclasses.replace(saved.system, bound=None), digits=digits, **options)
     except algebra.InfinitelyManySolutions:

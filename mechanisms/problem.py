@@ -98,6 +98,10 @@ class Problem(Described):
         """Solve the problem as it was described."""
         raise NotImplementedError
 
+    def solve_again(self, saved: Answer, **options: Any) -> Answer:
+        """The question that a stored answer was for."""
+        return self.solve(**saved.request, **options)
+
     def changed(self, **keys: Any) -> Self:
         """The same problem with other values for some keys."""
         return arguments.build(self.maker(), self.given() | keys, "")

@@ -126,6 +126,11 @@ class Serial(Problem):
 
     solve = inverse  # type: ignore[assignment]
 
+    def solve_again(self, saved: Answer, **options: Any) -> Answer:
+        """The seed chose the combinations of a short chain's surplus equations, so it is part of the question."""
+        short = len(self.chain.freedoms) < _SPATIAL_FREEDOMS
+        return super().solve_again(saved, **options | {"seed": saved.seed} if short else options)
+
     def _within(self, solutions: algebra.Solutions, target: Pose, tolerance: Any) -> algebra.Solutions:
         allowed = (
             _FLOAT_TOLERANCE * self.size if tolerance is None else float(arguments.distance(tolerance, "tolerance"))

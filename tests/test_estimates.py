@@ -23,7 +23,7 @@ def test_values_survive_heavy_cancellation(count, degree, real, imaginary, rando
             vanishing * flint.arb_poly([random.randint(-(2**400), 2**400) for _ in range(degree)]) + value
             for value in planted
         ]
-        values = Remainders(polynomials, 1200).at(x, 130, -100, count)
+        values = Remainders(polynomials, 1200, algebra.Job()).at(x, 130, -100, count)
         assert all(abs(v / values[0] - flint.arb(p) / planted[0]) < 2.0**-70 for v, p in zip(values, planted))
 
 

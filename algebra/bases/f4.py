@@ -32,7 +32,7 @@ class F4:
         self.prime = prime
         self._job = job
         self._variables = order.variables
-        self._builder = MatrixBuilder()
+        self._builder = MatrixBuilder(job)
         self._steps: list[Step] = []
         terms = pack([monomial for support in supports for monomial in support], self._variables)
         lengths = np.array([len(support) for support in supports], dtype=np.int64)
@@ -87,11 +87,11 @@ class F4:
         keys = packed.view(f"V{packed.strides[0]}").ravel()
         ascending = np.argsort(keys)
         tails = [self._terms_of(polynomial)[1:].view(keys.dtype).ravel() for polynomial in polynomials]
-        return [ascending[np.searchsorted(keys, tail, sorter=ascending)] for tail in tails]
+        return [ascending[np.searchsorted(keys, tail, sorter=ascending)] for tail in self._job.each(tails)]
 
     def trace(self, outputs: Sequence[int]) -> Trace:
         """The operations that lead from the input to these polynomials."""
-        return prune(self._steps, self._polynomials.filled[:, LENGTH], self._inputs, outputs)
+        return prune(self._steps, self._polynomials.filled[:, LENGTH], self._inputs, outputs, self._job)
 
     def _complete(self, generators: np.ndarray) -> np.ndarray:
         """The normal strategy: all pairs and generators of the lowest degree go into one matrix."""
@@ -133,6 +133,7 @@ class F4:
             return self._reduce(step, sources, keep_leads=False)
         sketch, unsketched = Sketch(matrix, self.prime, np.random.default_rng([self._job.seed, self.prime])), 0
         while len(sources):
+            self._job.checkpoint()
             chosen = sketch.independent(sources, self._coefficients.array)
             examined = chosen[-1] + 1 if len(chosen) == WIDTH else len(sources)
             unsketched = 2 * unsketched + WIDTH if examined == WIDTH else 0

@@ -9,10 +9,12 @@ from algebra.bases.buffer import Buffer, check_size
 from algebra.bases.monomials import GUARDS, MAX_EXPONENT, Order, divides
 from algebra.errors import LimitReached
 from algebra.runtime.compiling import kernel
+from algebra.runtime.job import Job
 
 # A polynomial, and a row made from it, starts with the place and the number of its coefficients.
 START, LENGTH, POLYNOMIAL, COLUMNS = range(4)
-_OUT_OF_ROOM, _OVERFLOW = -1, -2
+_DONE, _PAUSED, _OUT_OF_ROOM, _OVERFLOW = range(4)
+_ENTRIES_BETWEEN_CHECKPOINTS = 2_000_000
 _MIXER = np.uint64(0x9E37_79B9_7F4A_7C15)
 _HASH_SHIFT = np.uint64(32)
 
@@ -33,24 +35,26 @@ def _preprocess(
     polynomials: Any,
     basis: Any,
     leads: Any,
-    seeds: int,
+    sizes: Any,
     rows: Any,
     multipliers: Any,
     columns: Any,
     monomials: Any,
     pivots: Any,
     slots: Any,
-) -> tuple[int, int, int]:
+) -> int:
     """Expand the seed rows, and add a multiple of a basis element for each monomial that has one.
 
-    Returns the numbers of rows, entries and monomials; the first is negative on failure.
+    `sizes` has the numbers of rows, entries, monomials and expanded rows, before and after. Returns why it stopped.
     """
     words, last_slot, one = terms.shape[1], np.uint64(len(slots) - 1), np.uint64(1)
-    row_count, entries, count, row = seeds, 0, 0, 0
-    while row < row_count:
+    row_count, entries, count, row = sizes[0], sizes[1], sizes[2], sizes[3]
+    pause = entries + _ENTRIES_BETWEEN_CHECKPOINTS
+    while row < row_count and entries < pause:
         start, length = polynomials[rows[row, POLYNOMIAL], START], polynomials[rows[row, POLYNOMIAL], LENGTH]
         if entries + length > len(columns) or max(count, row_count) + length >= len(monomials):
-            return _OUT_OF_ROOM, entries, count
+            sizes[1] = entries
+            return _OUT_OF_ROOM
         rows[row, START], rows[row, LENGTH], rows[row, COLUMNS] = start, length, entries
         for term in range(np.uint64(start), np.uint64(start + length)):
             mixed = np.uint64(0)
@@ -68,7 +72,7 @@ def _preprocess(
                 for w in range(words):
                     monomials[count, w] = terms[term, w] + multipliers[row, w]
                     if monomials[count, w] & GUARDS:
-                        return _OVERFLOW, entries, count
+                        return _OVERFLOW
                 slots[slot] = count
                 pivots[count] = -1
                 for element in range(len(basis)):
@@ -83,7 +87,8 @@ def _preprocess(
             columns[entries] = slots[slot]
             entries += 1
         row += 1
-    return row_count, entries, count
+    sizes[0], sizes[1], sizes[2], sizes[3] = row_count, entries, count, row
+    return _PAUSED if row < row_count else _DONE
 
 
 @kernel
@@ -95,7 +100,8 @@ def _renumber(columns: Any, rank: Any) -> None:
 class MatrixBuilder:
     """Remembers how much room the last matrix took."""
 
-    def __init__(self) -> None:
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._monomial_room = 1 << 11
         self._entry_room = 1 << 15
 
@@ -122,28 +128,22 @@ class MatrixBuilder:
             pivots = np.empty(room, dtype=np.int32)
             slots = np.full(2 * room, -1, dtype=np.int32)
             table[: len(seeds), POLYNOMIAL], multipliers[: len(seeds)] = seeds, seed_multipliers
-            row_count, entry_count, count = _preprocess(
-                terms,
-                polynomials,
-                basis,
-                leads,
-                len(seeds),
-                table,
-                multipliers,
-                entries,
-                monomials,
-                pivots,
-                slots,
-            )
-            if row_count == _OVERFLOW:
+            sizes, outcome = np.array([len(seeds), 0, 0, 0]), _PAUSED
+            while outcome == _PAUSED:
+                arrays = table, multipliers, entries, monomials, pivots, slots
+                outcome = _preprocess(terms, polynomials, basis, leads, sizes, *arrays)
+                self._job.checkpoint()
+            row_count, entry_count, count, _ = sizes.tolist()
+            if outcome == _OVERFLOW:
                 raise LimitReached(f"the Gröbner basis has an exponent above {MAX_EXPONENT}")
-            if row_count != _OUT_OF_ROOM:
+            if outcome == _DONE:
                 break
             if entry_count + polynomials[:, LENGTH].max() > self._entry_room:
                 self._entry_room *= 4
             else:
                 self._monomial_room *= 4
         descending = order.descending(monomials[:count])
+        self._job.checkpoint()
         rank = np.empty(count, dtype=np.int32)
         rank[descending] = np.arange(count)
         rows, columns = Buffer(np.int64, 4), Buffer(np.int32)

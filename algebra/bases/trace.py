@@ -31,7 +31,7 @@ from algebra.modular.primes import Block
 from algebra.runtime.compiling import kernel, subroutine
 from algebra.runtime.job import Job
 
-_WORK_BETWEEN_CHECKPOINTS = 100_000_000
+_WORK_BETWEEN_CHECKPOINTS = 25_000_000
 _CACHED_TERMS = 16_000
 
 
@@ -123,7 +123,7 @@ class Trace:
         return values, dropped
 
 
-def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequence[int]) -> Trace:
+def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequence[int], job: Job) -> Trace:
     """Keep what the `outputs` depend on. `lengths` has the number of terms of every polynomial."""
     needed = np.zeros(len(lengths), dtype=np.bool_)
     needed[:inputs] = needed[list(outputs)] = True
@@ -132,7 +132,7 @@ def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequ
         used_rows = np.zeros(len(step.rows), dtype=np.bool_)
         polynomial_of = step.rows[:, POLYNOMIAL]
         chosen = []
-        for operation in step.operations[::-1].tolist():
+        for operation in job.each(step.operations[::-1].tolist()):
             if needed[polynomial_of[operation[RESULT]]]:
                 rows = (
                     [operation[SOURCE], operation[RESULT]],
@@ -145,7 +145,7 @@ def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequ
             kept.append(_compact(step, np.array(chosen[::-1]), used_rows))
     starts = offsets(lengths * needed)
     pieces, widths, total = [], [], 0
-    for step in reversed(kept):
+    for step in job.each(reversed(kept)):
         step.rows[:, START] = starts[step.rows[:, POLYNOMIAL]]
         reducers = step.log[ranges(step.operations[:, REDUCERS], _span(step.operations, REDUCERS, CANCELLED))]
         work = int(step.rows[reducers, LENGTH].sum())

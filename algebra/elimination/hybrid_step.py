@@ -23,6 +23,12 @@ from algebra.rings.system import System
 from algebra.rings.variables import Name
 from algebra.runtime.job import Job
 
+_QUICK_SIZE = 400
+
+
+def _characteristic(matrix: np.ndarray, prime: int) -> list[int]:
+    return [int(c) for c in flint.nmod_mat(matrix.tolist(), prime).charpoly().coeffs()]
+
 
 def _dimension(system: System, job: Job) -> int:
     table = Table(system.ring, system.equations)
@@ -93,11 +99,10 @@ class Hybrid:
             values = trace.replay(table.coefficients.in_lanes(block), block, job).astype(np.int64)
             result = np.zeros((size + 1, WIDTH))
             for lane in np.flatnonzero(block.alive):
-                job.checkpoint()
                 companion = np.append(shift, 0)
                 companion[places] = -values[:, lane]
-                matrix = flint.nmod_mat(size, size, companion[:-1].tolist(), int(block.primes[0, lane]))
-                result[:, lane] = [int(c) for c in matrix.charpoly().coeffs()]
+                matrix, prime = companion[:-1].reshape(size, size), int(block.primes[0, lane])
+                result[:, lane] = job.call(_characteristic, matrix, prime, long=size > _QUICK_SIZE)
             return block.balanced(result)
 
         ((numerators, _),) = lift(image, [size + 1], field.minimal_polynomial, trace.work + 20 * size**3, job)

@@ -49,7 +49,7 @@ def groebner(
             return _modular_basis(system, monomial_order, whole_number("modulus", modulus, 2), job)
         table = Table.of(system.ring, system.equations, system.field)
         basis = retried(lambda: reduced_basis(table, monomial_order, job))
-    return [system.field.sympy_polynomial(terms, list(system.unknowns)) for terms in basis]
+        return [system.field.sympy_polynomial(terms, list(system.unknowns)) for terms in job.each(basis)]
 
 
 def require_polynomials(system: System) -> None:
@@ -86,5 +86,5 @@ def _modular_basis(system: System, order: Order, prime: int, job: Job) -> list[s
     run = F4([tuple(terms) for terms in polynomials], residues, prime, order, job)
     return [
         sympy.Poly.from_dict(dict(zip(run.support(g), run.coefficients(g).tolist())), *system.unknowns, modulus=prime)
-        for g in run.rewriting_rules(run.leading_monomials)
+        for g in job.each(run.rewriting_rules(run.leading_monomials))
     ]

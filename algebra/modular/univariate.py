@@ -111,7 +111,8 @@ def reciprocals(values: np.ndarray, block: Block) -> np.ndarray:
 class QuotientRing:
     """Polynomials modulo a monic f, which are functions on the roots of f."""
 
-    def __init__(self, monic: np.ndarray, block: Block) -> None:
+    def __init__(self, monic: np.ndarray, block: Block, job: Job) -> None:
+        self._job = job
         self.monic = monic
         self.block = block
         self.degree = len(monic) - 1
@@ -128,11 +129,15 @@ class QuotientRing:
 
     def numerator(self, sequence: np.ndarray) -> np.ndarray:
         """The a for which a / f is the series with these coefficients."""
+        self._job.checkpoint()
         numerator = np.empty((self.degree, WIDTH))
         _convolve(self.monic, sequence, numerator, self.block.primes)
         return numerator
 
     def multiply(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        self._job.checkpoint()
+        if not b[0, 0]:  # it may have a low degree, as t itself has
+            b = b[b[:, self.block.alive].any(axis=1).argmax() :]
         product = np.empty((len(a) + len(b) - 1, WIDTH))
         _convolve(a, b, product, self.block.primes)
         _divide(product, self.monic, len(product) - self.degree, self.block.primes)
@@ -141,6 +146,7 @@ class QuotientRing:
     def _denominators(self, a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         series = np.vstack([a, np.zeros_like(a)])
         _divide(series, self.monic, len(series), self.block.primes)
+        self._job.checkpoint()
         return shortest_recurrence(series, self.block)
 
     def common_roots(self, a: np.ndarray) -> int:
@@ -156,11 +162,10 @@ class QuotientRing:
         scaled = self.block.balanced(before * reciprocals(constant, self.block))
         return np.vstack([np.zeros((self.degree - len(scaled), WIDTH)), scaled])
 
-    def power_sums(self, a: np.ndarray, weights: np.ndarray, count: int, job: Job) -> np.ndarray:
+    def power_sums(self, a: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
         """For k from 1 to `count`, the sum over the roots of a^k * weights / f'."""
         sums = np.empty((count, WIDTH))
         for k in range(count):
-            job.checkpoint()
             weights = self.multiply(weights, a)
             sums[k] = weights[0]
         return sums

@@ -14,7 +14,7 @@ from algebra.modular.primes import Block
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
 
-_ENTRIES_BETWEEN_CHECKPOINTS = 20_000_000
+_ENTRIES_BETWEEN_CHECKPOINTS = 5_000_000
 # Doubles are faster until they overflow the cache.
 _MOST_DOUBLES = 40_000
 
@@ -97,12 +97,13 @@ class Panels:
 class KrylovMatrix:
     """Panels with their entries. `coefficients` has a row for each prime of the block."""
 
-    def __init__(self, panels: Panels, coefficients: np.ndarray, block: Block) -> None:
+    def __init__(self, panels: Panels, coefficients: np.ndarray, block: Block, job: Job) -> None:
         self._panels, self._primes = panels, block.primes[0]
         count = len(panels.sources)
         kind = np.float64 if count < _MOST_DOUBLES else np.float32
         self._entries = empty_lanes(WIDTH * count, kind).reshape(WIDTH, count, WIDTH)
-        coefficients.astype(kind).take(panels.sources, axis=1, out=self._entries, mode="clip")
+        for lane, entries in job.each(zip(coefficients, self._entries)):
+            lane.astype(kind).take(panels.sources, out=entries, mode="clip")
         self._state = empty_lanes(panels.state_length, np.float64)
         self._state[:] = 0
 

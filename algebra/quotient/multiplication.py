@@ -78,7 +78,9 @@ class Multiplication:
 
     def _matrix(self, selection: Selection) -> KrylovMatrix:
         if selection not in self._matrices:
-            self._matrices[selection] = KrylovMatrix(self._recipe.panels(selection), self._coefficients, self._block)
+            self._matrices[selection] = KrylovMatrix(
+                self._recipe.panels(selection), self._coefficients, self._block, self._job
+            )
         return self._matrices[selection]
 
     def krylov(self, functional: np.ndarray, form: dict[int, int], watched: Sequence[int], steps: int) -> np.ndarray:

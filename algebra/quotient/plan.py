@@ -92,7 +92,7 @@ class Plan:
         if len(monic) == 1:
             block.dropped = ALL_LANES
             monic = np.ones((2, WIDTH))
-        quotient = QuotientRing(monic, block)
+        quotient = QuotientRing(monic, block, job)
         weights, numerators = quotient.numerator(first), [quotient.numerator(other) for other in others]
         scale = quotient.multiply(quotient.derivative, quotient.inverse(weights))
         numerators = [quotient.multiply(numerator, scale) for numerator in numerators]

@@ -99,6 +99,7 @@ class _Planner:
         return next(self._second_runs.pop(table)) if table in self._second_runs else table.full_run(self._job)
 
     def _first_image(self, plan: Plan, table: Table) -> LaneRepresentation:
+        self._job.checkpoint(f"representing {plan.distinct} solutions")
         self._replaying.close()
         self._images = self._replaying.enter_context(closing(plan.images(table, self._job)))
         return next(self._images)

@@ -1,5 +1,6 @@
 """The rational univariate representation: each solution is g_i(t) / f'(t) at a root t of f."""
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,9 @@ from algebra.rings.number_field import NumberField
 from algebra.rings.univariate import FieldPolynomial
 from algebra.runtime.job import Job
 
+# So many products of residues add up exactly.
+_AT_ONCE = 64
+
 
 @dataclass(frozen=True)
 class LaneRepresentation:
@@ -32,20 +36,18 @@ class LaneRepresentation:
         scale = self.ring.inverse(self.ring.derivative)
         return [self.ring.multiply(numerator, scale) for numerator in self.numerators]
 
-    def evaluate(self, table: Table) -> list[np.ndarray]:
+    def evaluate(self, table: Table) -> np.ndarray:
         """Each polynomial of the table, as a function on the solutions."""
         block = self.ring.block
         monomials = MonomialValues.of((m for support in table.supports for m in support), table.variables)
-        values = np.array(monomials.at(self.point, self.ring.one, self.ring.multiply))
-        coefficients = table.coefficients.in_lanes(block)[:, None]
-        results, start = [], 0
-        for support in table.supports:
-            terms = (
-                values.take([monomials.index[m] for m in support], axis=0) * coefficients[start : start + len(support)]
-            )
-            results.append(block.balanced(block.balanced(terms).sum(axis=0)))
-            start += len(support)
-        return results
+        coefficients = np.zeros((len(monomials.index), len(table.supports), WIDTH))
+        places = [(monomials.index[m], k) for k, support in enumerate(table.supports) for m in support]
+        coefficients[*np.reshape(places, (-1, 2)).astype(int).T] = table.coefficients.in_lanes(block)
+        totals = np.zeros((len(table.supports), self.ring.degree, WIDTH))
+        values = monomials.in_turn(self.point, self.ring.one, self.ring.multiply)
+        for start, some in zip(itertools.count(0, _AT_ONCE), itertools.batched(values, _AT_ONCE)):
+            totals = block.balanced(totals + np.einsum("mkw,mdw->kdw", coefficients[start : start + _AT_ONCE], some))
+        return totals
 
     def ratio(self, table: Table) -> np.ndarray:
         numerator, denominator = self.evaluate(table)
@@ -73,17 +75,17 @@ class Representation:
         integers = self.polynomial.integers(size + 1) + [c for other in others for c in other.integers(size)]
         return IntegerVector(integers, self.field.degree)
 
-    def in_lanes(self, block: Block) -> LaneRepresentation:
+    def in_lanes(self, block: Block, job: Job) -> LaneRepresentation:
         residues = self._integers.in_lanes(block)
         residues = block.balanced(residues * reciprocals(residues[:1], block))
         size = self.polynomial.degree
         *numerators, weights = residues[size + 1 :].reshape(-1, size, WIDTH)
-        return LaneRepresentation(QuotientRing(residues[: size + 1], block), numerators, weights)
+        return LaneRepresentation(QuotientRing(residues[: size + 1], block, job), numerators, weights)
 
     def count_zeros(self, table: Table, job: Job) -> list[int]:
         """At how many distinct solutions each polynomial vanishes, modulo random primes."""
         block = random_block(self.field.minimal_polynomial, job)
-        lanes = self.in_lanes(block)
+        lanes = self.in_lanes(block, job)
         counts = [lanes.ring.common_roots(value) for value in lanes.evaluate(table)]
         if block.all_dropped:
             raise CheckFailed("the representation has a repeated root")
@@ -92,14 +94,14 @@ class Representation:
     def count_values(self, ratio: Table, job: Job) -> int:
         """How many distinct values a ratio takes on the solutions, modulo random primes."""
         block = random_block(self.field.minimal_polynomial, job)
-        lanes = self.in_lanes(block)
-        sums = lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 2 * lanes.ring.degree, job)
+        lanes = self.in_lanes(block, job)
+        sums = lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 2 * lanes.ring.degree)
         return len(shortest_recurrence(np.vstack([lanes.weights[:1], sums]), block)[0]) - 1
 
     def fingerprint(self, ratio: Table, block: Block, job: Job) -> np.ndarray:
         """The sum of a ratio over the solutions, with multiplicity, in each lane."""
-        lanes = self.in_lanes(block)
-        return block.balanced(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 1, job))[0]
+        lanes = self.in_lanes(block, job)
+        return block.balanced(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, 1))[0]
 
     def eliminant(self, ratio: Table, job: Job) -> FieldPolynomial:
         """The product of T - value over the solutions, with multiplicity, times an integer.
@@ -108,8 +110,8 @@ class Representation:
         """
 
         def image(block: Block) -> np.ndarray:
-            lanes = self.in_lanes(block)
-            return with_power_sums(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, self.degree, job), block)
+            lanes = self.in_lanes(block, job)
+            return with_power_sums(lanes.ring.power_sums(lanes.ratio(ratio), lanes.weights, self.degree), block)
 
         work = 2 * self.degree * self.polynomial.degree**2
         (lifted,) = lift(image, [self.degree + 1], self.field.minimal_polynomial, work, job)

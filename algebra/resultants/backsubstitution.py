@@ -6,18 +6,19 @@ from collections.abc import Collection, Sequence
 import flint
 
 from algebra.resultants.ordering import Choice, cancelled, choices
-from algebra.resultants.pairwise import Resultant, by_sylvester
+from algebra.resultants.pairwise import Resultant, by_sylvester, by_sympy
 from algebra.resultants.points import Point, Undecided, field_with
 from algebra.rings.polynomials import coefficients, degree, variables_of
 from algebra.runtime.job import Job
 
 type Residues = flint.nmod_mpoly
 
-# With these, no FLINT call takes long, and a hopeless system is given up within about a second.
+# With these, a hopeless system is given up within about a second.
 _STEP_TERMS = 30_000
 _ALL_TERMS = 400_000
 _BRANCH_TERMS = 100
 _LARGEST_FIELD = 200
+_QUICK_DEGREE, _QUICK_SYMPY_TERMS = 400, 300
 
 
 class BackSubstitution:
@@ -43,8 +44,8 @@ class BackSubstitution:
 
     def _factors(self, polynomial: Residues) -> list[Residues]:
         if (key := str(polynomial)) not in self._factored:
-            self._job.checkpoint()
-            self._factored[key] = sorted((factor for factor, _ in polynomial.factor()[1]), key=len)
+            long = polynomial.total_degree() > _QUICK_DEGREE
+            self._factored[key] = self._job.call(_irreducible_factors, polynomial, long=long)
         return self._factored[key]
 
     def _solve(self, equations: list[Residues], nonzero: list[Residues], groups: list[list[int]]) -> list[Point]:
@@ -74,7 +75,8 @@ class BackSubstitution:
         doubtful = [factor for factor in self._factors(lead) if factor not in nonzero]
         below = [condition for condition in nonzero if degree(condition, variable) <= 0]
         here = [condition for condition in nonzero if degree(condition, variable) > 0]
-        resultants = [self._resultant(pivot, other, variable) for other in others]
+        long = terms > _QUICK_SYMPY_TERMS and self._resultant is by_sympy
+        resultants = [self._job.call(self._resultant, pivot, other, variable, long=long) for other in others]
         remaining = [[v for v in group if v != variable] for group in groups]
         partial = self._solve(rest + resultants, below + doubtful, remaining)
         points = [point for start in partial for point in self._extended(start, choice, here)]
@@ -107,6 +109,10 @@ class BackSubstitution:
         self._spent += terms
         if terms > _STEP_TERMS or self._spent > _ALL_TERMS:
             raise Undecided
+
+
+def _irreducible_factors(polynomial: Residues) -> list[Residues]:
+    return sorted((factor for factor, _ in polynomial.factor()[1]), key=len)
 
 
 def _product(factors: list[Residues]) -> Residues:

@@ -22,6 +22,7 @@ from algebra.rings.polynomials import determinant
 from algebra.runtime.job import Job
 
 _MOST_SOLUTIONS = 400
+_QUICK_SIZE = 30
 
 
 def hybrid_leads(leads: Sequence[Monomial], variables: int) -> list[Monomial]:
@@ -65,9 +66,10 @@ def hybrid_points(table: Table, prime: int, root: int, job: Job) -> list[Point]:
     ]
     start = Point(field_with(prime, 1), {})
     points = []
-    for point in start.with_roots(count - 1, start.restricted(determinant(matrix), count - 1)):
+    eliminant = job.call(determinant, matrix, long=len(matrix) > _QUICK_SIZE)
+    for point in start.with_roots(count - 1, start.restricted(eliminant, count - 1)):
         job.checkpoint()
-        reduced = echelon([[point.value(entry) for entry in row] for row in matrix])
+        reduced = echelon(job.each([point.value(entry) for entry in row] for row in matrix))
         if sorted(reduced) != list(range(len(columns) - 1)):
             raise Undecided
         null = {columns[column]: -row[-1] for column, row in reduced.items()}

@@ -1,7 +1,7 @@
 """Solutions over a finite field and its extensions, and the ways to extend and test them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,7 +85,7 @@ class Point:
         return len(echelon(jacobian)) == len(self.values)
 
 
-def echelon(rows: Sequence[Sequence[Any]]) -> dict[int, list[Any]]:
+def echelon(rows: Iterable[Sequence[Any]]) -> dict[int, list[Any]]:
     """The reduced echelon form over a finite field: each pivot's column, with its row."""
     reduced: dict[int, list[Any]] = {}
     for given in rows:

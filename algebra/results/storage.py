@@ -104,6 +104,10 @@ def _ball(texts: list[str]) -> flint.arb:
     return flint.arb((middle, middle_exponent), (radius, radius_exponent))
 
 
+def _complex_ball(real: list[str], imaginary: list[str]) -> flint.acb:
+    return flint.acb(_ball(real), _ball(imaginary))
+
+
 def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of the Solutions that were stored."""
     constants = [exact(text, "constants") for text in stored["problem"]["constants"]]
@@ -112,7 +116,7 @@ def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
         raise ValueError("digits is out of range")
     listed = tuple(
         Solution(
-            {name: flint.acb(*map(_ball, balls[name])) for name in (*system.outputs, *system.shown)},
+            {name: _complex_ball(*balls[name]) for name in (*system.outputs, *system.shown)},
             system.shown,
             bool(entry["real"]),
             int(entry["multiplicity"]),
@@ -157,7 +161,7 @@ def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> Syst
         numerator, denominator = expander.expand(parse(text, "problem"))
         return take(numerator / denominator)
 
-    return System(
+    system = System(
         ring,
         equations=tuple(map(polynomial, problem["equations"])),
         outputs={name: Ratio(*map(polynomial, ratio)) for name, ratio in problem["outputs"].items()},
@@ -165,6 +169,12 @@ def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> Syst
         nonzero=tuple(map(polynomial, problem["nonzero"])),
         bound=None if problem["bound"] is None else int(problem["bound"]),
     )
+    # `ratios` also finds an angle that lacks its cosine or sine.
+    if len(set(system.shown)) < len(system.shown) or not all(
+        system.outputs[name].denominator for name in system.ratios() if name in system.outputs
+    ):
+        raise ValueError("an output is listed twice, or has the denominator 0")
+    return system
 
 
 def _representation(data: Mapping[str, Any], constants: Sequence[sympy.Expr], system: System) -> Representation:

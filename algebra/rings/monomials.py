@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 type Monomial = tuple[int, ...]
 
@@ -45,6 +45,19 @@ class MonomialValues:
         for i, j in self.products:
             values.append(multiply(values[i], values[j]))
         return values
+
+    def in_turn[Value](
+        self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value]
+    ) -> Iterator[Value]:
+        """As `at`, for large values: each is let go once no later one needs it."""
+        values = dict(enumerate([one, *point]))
+        last_use = {factor: place for place, pair in enumerate(self.products, len(values)) for factor in pair}
+        yield from values.values()
+        for place, (i, j) in enumerate(self.products, len(values)):
+            values[place] = multiply(values[i], values[j])
+            yield values[place]
+            for spent in {k for k in (i, j, place) if last_use.get(k, place) == place}:
+                del values[spent]
 
 
 _remembered = functools.lru_cache(maxsize=64)(MonomialValues)

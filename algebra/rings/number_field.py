@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -41,7 +41,13 @@ class NumberField:
         return self.minimal_polynomial.degree()
 
     def is_same(self, other: NumberField) -> bool:
-        return all(getattr(self, field.name) == getattr(other, field.name) for field in fields(self))
+        """A field that was read from a file may spell its numbers differently."""
+        keys = "minimal_polynomial", "elements", "is_real", "nearby_bits"
+        pairs = zip((self.theta, *self.replaced), (other.theta, *other.replaced))
+        alike = all(getattr(self, key) == getattr(other, key) for key in keys) and len(self.replaced) == len(
+            other.replaced
+        )
+        return alike and all(is_zero(a - b) for a, b in pairs)
 
     @cached_property
     def domain(self) -> sympy.polys.domains.Domain:

@@ -16,13 +16,15 @@ from algebra.errors import NeedsPrecision
 from algebra.roots.newton import converged
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
-from algebra.runtime.precision import magnitude
+from algebra.runtime.precision import magnitude, precision
 
 _GAP_BITS = 24
 _SPAN_BITS = 800
 _SETTLED = 2.0**-40
 _CLUSTER = 2.0**-28
 _WORK_IN_A_ROUND = 200_000_000
+_WORK_BETWEEN_CHECKPOINTS = 10_000_000
+_LONG_SHIFT_BITS = 1_000_000
 
 
 @kernel
@@ -93,7 +95,8 @@ def approximate_roots(polynomial: flint.acb_poly, count: int, job: Job) -> list[
         roots += [flint.acb(node) * unit for node in nodes[wanted[~crowded[wanted]]].tolist()]
         for cluster in _clusters(nodes[wanted[crowded[wanted]]].tolist()):
             centre = _centre(polynomial, flint.acb(sum(cluster) / len(cluster)) * unit, len(cluster), job)
-            recentred = polynomial(flint.acb_poly([centre, 1]))
+            long = len(polynomial) * flint.ctx.prec > _LONG_SHIFT_BITS
+            recentred = flint.acb_poly(job.call(_shifted, coefficients, centre, flint.ctx.prec, long=long))
             roots += [(centre + root).mid() for root in approximate_roots(recentred, len(cluster), job)]
     return roots
 
@@ -165,7 +168,10 @@ def _secular_rounds(
             weights = values * np.abs(products) / products * np.exp2(logarithms - scale)
         roots = nodes.copy()
         sweeps = min(max(_WORK_IN_A_ROUND // count**2, 4), 200)
-        _aberth(nodes, weights, 2.0**-scale, roots, relative >= _SETTLED / 16, sweeps)
+        moving, at_once = relative >= _SETTLED / 16, _WORK_BETWEEN_CHECKPOINTS // count**2 + 1
+        for done in range(0, sweeps, at_once):
+            job.checkpoint()
+            _aberth(nodes, weights, 2.0**-scale, roots, moving, min(at_once, sweeps - done))
         moved = (roots != nodes) & np.isfinite(roots)
         nodes = np.where(moved, roots, nodes)
     raise NeedsPrecision
@@ -189,3 +195,8 @@ def _centre(polynomial: flint.acb_poly, guess: flint.acb, size: int, job: Job) -
         job.checkpoint()
         polynomial = polynomial.derivative()
     return converged(guess, polynomial, polynomial.derivative(), flint.ctx.prec.bit_length() + 1, job)[0]
+
+
+def _shifted(coefficients: list[flint.acb], centre: flint.acb, bits: int) -> list[flint.acb]:
+    with precision(bits):
+        return flint.acb_poly(coefficients)(flint.acb_poly([centre, 1])).coeffs()

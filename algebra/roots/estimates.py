@@ -22,7 +22,9 @@ class Estimates:
         self._job = job
         f, self._count = representation.polynomial, 2 + len(representation.numerators)
         with precision(bits):
-            self._remainders = Remainders([p.balls() for p in (f, f.derivative(), *representation.numerators)], bits)
+            self._remainders = Remainders(
+                [p.balls() for p in (f, f.derivative(), *representation.numerators)], bits, job
+            )
 
     def point(self, root: Root, accuracy: int) -> list[Ball] | None:
         """To `accuracy` bits, absolutely and relative to its largest coordinate. None where that is in doubt."""

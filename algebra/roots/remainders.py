@@ -14,6 +14,7 @@ import numpy as np
 
 from algebra.modular.lanes import WIDTH, empty_lanes, load, multiply_add, nearest_integer, spread, store
 from algebra.runtime.compiling import kernel, subroutine
+from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude
 
 # s and q then have at most 32 digits each, and 64 products of balanced digits add up exactly.
@@ -76,7 +77,7 @@ def _short(number: flint.arb, bits: int) -> tuple[np.ndarray, int]:
 class Remainders:
     """Keeps about `bits` bits of the largest coefficient of each power."""
 
-    def __init__(self, polynomials: Sequence[flint.arb_poly], bits: int) -> None:
+    def __init__(self, polynomials: Sequence[flint.arb_poly], bits: int, job: Job) -> None:
         count, length = len(polynomials), max(map(len, polynomials))
         rows = [[polynomial[k] for polynomial in polynomials] for k in range(length)]
         self._sizes = np.array([max(magnitude(a.mid()) for a in row) for row in rows])
@@ -84,6 +85,7 @@ class Remainders:
         self._places = (np.nan_to_num(self._sizes, neginf=0).astype(np.int64) + 1) // _DIGIT_BITS + 1 - digits
         table = np.zeros((length, groups * WIDTH, digits), dtype=np.float32)
         for row, place, lanes in zip(rows, self._places.tolist(), table):
+            job.checkpoint()
             lanes[:count] = _digits([_in_units(a, place) for a in row], digits)
         self._tables = np.ascontiguousarray(table.reshape(length, groups, WIDTH, digits).transpose(1, 0, 3, 2))
 

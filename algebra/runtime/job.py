@@ -82,6 +82,12 @@ class Job:
         if time.monotonic() > self.deadline.end:
             raise TimeLimitReached(f"the time limit of {self.deadline.seconds:g} s ran out ({self._stage})")
 
+    def each[Item](self, items: Iterable[Item]) -> Generator[Item]:
+        """The items, with a checkpoint before each."""
+        for item in items:
+            self.checkpoint()
+            yield item
+
     def map[Item, Outcome](
         self, function: Callable[[Item], Outcome], items: Iterable[Item], work: Work = Work.PYTHON
     ) -> Generator[Outcome]:

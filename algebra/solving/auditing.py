@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 import flint
@@ -84,13 +84,15 @@ def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
     allowed = allowed_residual(saved.system, saved.digits)
     # Where zeros were not counted, a tiny value may be given as 0.
     zeros_are_exact = len(saved) == saved.n_complex and not fresh.system.field.replaced
+    # Where several solutions count as one, the unknowns that are not shown may be those of any of them.
+    hidden = set(map(str, saved.system.unknowns)) - set(saved.unknowns) if _has_dropped_some(saved) else set()
     unmatched = list(range(len(fresh)))
     for index, solution in enumerate(saved):
         if not all(_has_digits(ball, saved.digits) for ball in solution.balls.values()):
             yield f"solution {index} has an enclosure too wide for {saved.digits} digits"
         if not 0 <= solution.residual <= allowed:
             yield f"solution {index} has a residual that its digits do not allow"
-        match = next((k for k in unmatched if _encloses(saved, solution, fresh[k], zeros_are_exact)), None)
+        match = next((k for k in unmatched if _encloses(saved, solution, fresh[k], zeros_are_exact, hidden)), None)
         if match is None:
             yield f"solution {index} is no solution, or is listed twice"
             continue
@@ -100,12 +102,18 @@ def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
         unmatched.remove(match)
 
 
+def _has_dropped_some(saved: Solutions) -> bool:
+    return saved.representation is not None and saved.degree < saved.representation.degree
+
+
 def _has_digits(ball: flint.acb, digits: int) -> bool:
     with precision(64):
         return ball.rad() < flint.arb(10) ** -digits * (1 if ball.mid().is_zero() else abs(ball.mid()).min(1))
 
 
-def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool) -> bool:
+def _encloses(
+    saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool = False, hidden: Set[str] = frozenset()
+) -> bool:
     def holds(ball: flint.acb, value: flint.acb) -> bool:
         if saved.evidence.proof is Proof.NEARBY:  # the fresh solution is that of a nearer problem
             with precision(4 * saved.digits + 64):
@@ -114,18 +122,21 @@ def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_e
 
     same_kind = (solution.is_real, solution.multiplicity) == (fresh.is_real, fresh.multiplicity)
     return same_kind and all(
-        holds(ball, fresh.balls[name]) for name, ball in solution.balls.items() if name in fresh.balls
+        holds(solution.balls[name], fresh.balls[name]) for name in solution.balls.keys() & fresh.balls.keys() - hidden
     )
 
 
 def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     """Those of the stored equations, which for a mechanism are a claim too, and of their representation."""
-    if exact_data(saved.system, (), (), None) != exact_data(fresh.system, (), (), None):
+    stored_problem, problem = (exact_data(result.system, (), (), None)["problem"] for result in (saved, fresh))
+    if stored_problem["equations"] == problem["equations"] and stored_problem["unknowns"] != problem["unknowns"]:
+        return ["the unknowns have other names"]
+    if stored_problem != problem or _has_dropped_some(saved):
         try:
             fresh = Solver(job).solve(dataclasses.replace(saved.system, bound=None), fresh.digits)
         except InfinitelyManySolutions:
             return ["the stored equations have infinitely many solutions"]
-        if not all(any(_encloses(saved, solution, other, False) for other in fresh) for solution in saved):
+        if not all(any(_encloses(saved, solution, other) for other in fresh) for solution in saved):
             return ["the stored equations are not this problem's"]
     stored, true = saved.representation, fresh.representation
     if stored is None or true is None:
