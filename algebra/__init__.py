@@ -1,6 +1,6 @@
 """Exact algebraic elimination: every solution of a polynomial system, with proofs."""
 
-from algebra.runtime import pickling
+from algebra.runtime import pickling  # noqa: F401
 lazy from algebra.derivation.derivation import Derivation, derive
 lazy from algebra.elimination.interface import (
     dixon_matrix,
@@ -40,5 +40,3 @@ __all__ = [
     "is_zero", "kernel", "load_result", "model", "parse_system", "read_system", "read_text", "resultant", "sin",
     "solve", "stored_file", "sylvester_matrix", "symbolic", "text_of", "with_nonzero",
 ]  # fmt: skip
-
-pickling.register()

@@ -39,33 +39,19 @@ class InputTooLarge(InputError, LimitReached):
 class InfinitelyManySolutions(Exception):
     """The solutions form a set whose complex `dimension` is positive."""
 
-    def __init__(
-        self,
-        dimension: int,
-        message: str = "",
-        notes: tuple[str, ...] = (),
-        find_regular: Callable[[], Any] | None = None,
-    ) -> None:
+    def __init__(self, dimension: int, message: str = "", notes: tuple = (), find_regular: Any = None) -> None:
         super().__init__(dimension, message, notes, find_regular)
-        self.dimension = dimension
-        self.message = (
-            message or f"There are infinitely many solutions: they form a set of complex dimension {dimension}."
-        )
-        self.notes = notes
-        self._find_regular = find_regular
+        self.dimension, self.notes, self._find_regular = dimension, notes, find_regular
+        plain = f"There are infinitely many solutions: they form a set of complex dimension {dimension}."
+        self.message = message or plain
 
     def __str__(self) -> str:
         return " ".join((self.message, *self.notes))
 
     def as_json(self) -> dict[str, Any]:
         counts = dict.fromkeys(("degree", "n_complex", "n_real"))
-        return {
-            "format": 1,
-            "dimension": self.dimension,
-            **counts,
-            "notes": [self.message, *self.notes],
-            "solutions": [],
-        }
+        notes = [self.message, *self.notes]
+        return {"format": 1, "dimension": self.dimension, **counts, "notes": notes, "solutions": []}
 
     @cached_property
     def regular(self) -> Any:

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import algebra
-from algebra.roots.estimates import Estimates
-from algebra.roots.remainders import Remainders
+from algebra.roots.estimates import Estimates, Remainders
 from algebra.runtime.precision import precision
 from benchmarks.problems import cyclic, katsura
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sympy.polys.orderings import ProductOrder, grevlex
 
 import algebra
-from algebra.rings.dense import dense_polynomial
+from algebra.rings.normal_forms import dense_polynomial
 from benchmarks.problems import cyclic, eco, katsura
 
 x, y, z = UNKNOWNS = sympy.symbols("x y z")

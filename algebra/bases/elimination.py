@@ -23,21 +23,7 @@ def modular_inverse(value: int, prime: int) -> int:
 
 
 @kernel
-def reduce_rows(
-    sources: Any,
-    keep_leads: bool,
-    prime: int,
-    pivots: Any,
-    dense: Any,
-    cancelled: Any,
-    coefficients: Any,
-    rows: Any,
-    columns: Any,
-    operations: Any,
-    log: Any,
-    sizes: Any,
-    next_polynomial: int,
-) -> int:
+def reduce_rows(sources: Any, keep_leads: bool, prime: int, arrays: tuple, next_polynomial: int) -> int:
     """Reduce each source by the pivots; a result other than zero is made monic and becomes a pivot.
 
     With `keep_leads` only tails are reduced. `sizes` holds the fill of the five arrays before it.
@@ -45,6 +31,7 @@ def reduce_rows(
 
     Invariant: an entry of `dense` is zero if no row has touched it, and otherwise lies in (0, p^2].
     """
+    pivots, dense, cancelled, coefficients, rows, columns, operations, log, sizes = arrays
     width = len(pivots)
     square = prime * prime
     work = 0

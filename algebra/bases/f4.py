@@ -12,11 +12,11 @@ from algebra.bases.pairs import Pairs
 from algebra.bases.sketch import SMALLEST_PRIME, Sketch
 from algebra.bases.trace import Step, Trace, prune
 from algebra.modular.lanes import WIDTH
-from algebra.rings.monomials import Monomial
+from algebra.rings import Monomial
 from algebra.runtime.job import Job
 
-Support = tuple[Monomial, ...]
-
+type Support = tuple[Monomial, ...]
+type Supports = Sequence[Support]
 _ENTRIES_WORTH_A_SKETCH = 4_000
 
 
@@ -26,9 +26,7 @@ class F4:
     `coefficients` are those of the `supports`' terms, one polynomial after another.
     """
 
-    def __init__(
-        self, supports: Sequence[Support], coefficients: np.ndarray, prime: int, order: Order, job: Job
-    ) -> None:
+    def __init__(self, supports: Supports, coefficients: np.ndarray, prime: int, order: Order, job: Job) -> None:
         self.prime = prime
         self._job = job
         self._variables = order.variables
@@ -153,7 +151,7 @@ class F4:
                 buffer.reserve(room)
             arrays, sizes = [b.array for b in buffers], np.array([b.size for b in buffers], dtype=np.int64)
             number = self._polynomials.size + matrix.rows.size - first_row
-            done = reduce_rows(sources, keep_leads, self.prime, matrix.pivots, *scratch, *arrays, sizes, number)
+            done = reduce_rows(sources, keep_leads, self.prime, (matrix.pivots, *scratch, *arrays, sizes), number)
             for buffer, size in zip(buffers, sizes.tolist()):
                 buffer.size = size
             sources = sources[done:]

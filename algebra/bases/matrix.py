@@ -30,23 +30,12 @@ class Matrix:
 
 
 @kernel
-def _preprocess(
-    terms: Any,
-    polynomials: Any,
-    basis: Any,
-    leads: Any,
-    sizes: Any,
-    rows: Any,
-    multipliers: Any,
-    columns: Any,
-    monomials: Any,
-    pivots: Any,
-    slots: Any,
-) -> int:
+def _preprocess(terms: Any, polynomials: Any, basis: Any, leads: Any, sizes: Any, arrays: tuple) -> int:
     """Expand the seed rows, and add a multiple of a basis element for each monomial that has one.
 
     `sizes` has the numbers of rows, entries, monomials and expanded rows, before and after. Returns why it stopped.
     """
+    rows, multipliers, columns, monomials, pivots, slots = arrays
     words, last_slot, one = terms.shape[1], np.uint64(len(slots) - 1), np.uint64(1)
     row_count, entries, count, row = sizes[0], sizes[1], sizes[2], sizes[3]
     pause = entries + _ENTRIES_BETWEEN_CHECKPOINTS
@@ -106,13 +95,7 @@ class MatrixBuilder:
         self._entry_room = 1 << 15
 
     def build(
-        self,
-        terms: np.ndarray,
-        polynomials: np.ndarray,
-        basis: np.ndarray,
-        seeds: np.ndarray,
-        seed_multipliers: np.ndarray,
-        order: Order,
+        self, terms: Any, polynomials: Any, basis: Any, seeds: Any, seed_multipliers: Any, order: Order
     ) -> Matrix:
         """The first rows are the `seeds` times their multipliers."""
         basis = basis[np.argsort(polynomials[basis, LENGTH], kind="stable")]  # short reducers are cheaper
@@ -131,7 +114,7 @@ class MatrixBuilder:
             sizes, outcome = np.array([len(seeds), 0, 0, 0]), _PAUSED
             while outcome == _PAUSED:
                 arrays = table, multipliers, entries, monomials, pivots, slots
-                outcome = _preprocess(terms, polynomials, basis, leads, sizes, *arrays)
+                outcome = _preprocess(terms, polynomials, basis, leads, sizes, arrays)
                 self._job.checkpoint()
             row_count, entry_count, count, _ = sizes.tolist()
             if outcome == _OVERFLOW:

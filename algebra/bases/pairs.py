@@ -71,9 +71,8 @@ class Pairs:
         self._needed.extend([True])
         self._pairs.reserve(new)
         scratch = np.empty((new, self._words), dtype=np.uint64), np.empty(new, dtype=np.bool_)
-        self._pairs.size = _update(
-            self._leads.array, self._needed.array, new, self._pairs.array, self._pairs.size, *scratch
-        )
+        arrays = self._leads.array, self._needed.array, new, self._pairs.array
+        self._pairs.size = _update(*arrays, self._pairs.size, *scratch)
 
     def lowest_degree(self) -> float:
         return int(degrees_of(self._pairs.filled[:, : self._words]).min()) if self._pairs.size else np.inf

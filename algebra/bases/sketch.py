@@ -13,18 +13,8 @@ import numpy as np
 
 from algebra.bases.elimination import modular_inverse
 from algebra.bases.matrix import COLUMNS, LENGTH, START, Matrix
-from algebra.modular.lanes import (
-    WIDTH,
-    Lanes,
-    Modulus,
-    common_modulus,
-    empty_lanes,
-    load,
-    multiply_add,
-    reduced,
-    spread,
-    store,
-)
+from algebra.modular import lanes
+from algebra.modular.lanes import WIDTH, Lanes, Modulus, load, multiply_add, reduced, spread, store
 from algebra.runtime.compiling import kernel, subroutine
 
 SMALLEST_PRIME = 1 << 30
@@ -54,23 +44,13 @@ def _apply(
 
 
 @kernel
-def _independent(
-    sources: Any,
-    prime: int,
-    pivots: Any,
-    coefficients: Any,
-    rows: Any,
-    columns: Any,
-    functionals: Any,
-    echelon: Any,
-    leads: Any,
-    chosen: Any,
-) -> int:
+def _independent(sources: Any, prime: int, arrays: tuple, echelon: Any, leads: Any, chosen: Any) -> int:
     """Lists in `chosen` the places of the first independent sources, at most WIDTH, and returns their number.
 
     `functionals` comes in random on the columns with no pivot.
     """
-    modulus = common_modulus(np.float64(prime))
+    pivots, coefficients, rows, columns, functionals = arrays
+    modulus = lanes.common_modulus(np.float64(prime))
     for column in range(len(pivots) - 1, -1, -1):
         if pivots[column] >= 0:
             tail = _apply(functionals, coefficients, columns, rows, pivots[column], 1, modulus)
@@ -96,7 +76,7 @@ def _independent(
 class Sketch:
     def __init__(self, matrix: Matrix, prime: int, generator: np.random.Generator) -> None:
         self._matrix, self._prime = matrix, prime
-        self._functionals = empty_lanes(len(matrix.pivots), np.float64)
+        self._functionals = lanes.empty_lanes(len(matrix.pivots), np.float64)
         free = matrix.pivots < 0
         self._functionals[free] = generator.integers(-(prime // 2), prime // 2 + 1, (free.sum(), WIDTH))
 
@@ -104,4 +84,4 @@ class Sketch:
         """The places of the first sources that give new pivots. If there are fewer than WIDTH, they are all."""
         matrix, (leads, chosen) = self._matrix, np.empty((2, WIDTH), dtype=np.int64)
         arrays = matrix.pivots, coefficients, matrix.rows.array, matrix.columns.array, self._functionals
-        return chosen[: _independent(sources, self._prime, *arrays, np.empty((WIDTH, WIDTH)), leads, chosen)]
+        return chosen[: _independent(sources, self._prime, arrays, np.empty((WIDTH, WIDTH)), leads, chosen)]

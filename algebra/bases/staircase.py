@@ -5,7 +5,7 @@ from functools import cache
 
 from algebra import limits
 from algebra.errors import TooManySolutions
-from algebra.rings.monomials import Monomial, shifted
+from algebra.rings import Monomial, shifted
 from algebra.runtime.job import Job
 
 
@@ -17,10 +17,8 @@ def dimension_of(leads: Sequence[Monomial], variables: int, job: Job) -> int:
         if not supports:
             return 0
         job.checkpoint()
-        return 1 + min(
-            fewest_to_cover(frozenset(support for support in supports if variable not in support))
-            for variable in min(supports, key=len)
-        )
+        remaining = (frozenset(s for s in supports if variable not in s) for variable in min(supports, key=len))
+        return 1 + min(map(fewest_to_cover, remaining))
 
     supports = frozenset(frozenset(v for v, exponent in enumerate(lead) if exponent) for lead in leads)
     return -1 if frozenset() in supports else variables - fewest_to_cover(supports)

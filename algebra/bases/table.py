@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 
 import flint
 import numpy as np
@@ -11,10 +11,7 @@ from algebra.bases.f4 import F4, Support
 from algebra.bases.monomials import Order
 from algebra.modular.primes import learning_prime
 from algebra.modular.residues import IntegerVector
-from algebra.rings.monomials import Monomial
-from algebra.rings.number_field import NumberField
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.variables import Ring
+from algebra.rings import Monomial, NumberField, Polynomial, Ring
 from algebra.runtime.job import Job, Work
 
 _SMALL_BEZOUT_NUMBER = 256
@@ -49,18 +46,15 @@ class Table:
     def degrees(self) -> list[int]:
         return [max(map(sum, support), default=0) for support in self.supports]
 
-    def full_run(self, job: Job, order: Order | None = None) -> F4:
-        """F4 modulo a fresh random prime."""
-        return self._run(order, job, self._image(job))
-
-    def two_runs(self, job: Job, order: Order | None = None) -> Generator[F4]:
-        """A run, and one to confirm it. For a large system the second is begun without waiting for the first."""
+    def runs(self, job: Job, order: Order | None = None, count: int = 2) -> Generator[F4]:
+        """F4 modulo fresh random primes: a run, and one to confirm it. For a large system they begin at once."""
         large = math.prod(sorted(filter(None, self.degrees))[: self.variables]) > _SMALL_BEZOUT_NUMBER
-        run, images = partial(self._run, order, job), [self._image(job) for _ in range(2)]
-        yield from job.map(run, images, Work.KERNELS) if large else map(run, images)
+        images = [self._image(job) for _ in range(count)]
 
-    def _run(self, order: Order | None, job: Job, image: tuple[np.ndarray, int]) -> F4:
-        return F4(self.supports, *image, order or Order.grevlex(self.variables), job)
+        def run(image: tuple[np.ndarray, int]) -> F4:
+            return F4(self.supports, *image, order or Order.grevlex(self.variables), job)
+
+        yield from job.map(run, images, Work.KERNELS) if large and count > 1 else map(run, images)
 
     def _image(self, job: Job) -> tuple[np.ndarray, int]:
         """The coefficients modulo a random prime that divides none, and the prime."""

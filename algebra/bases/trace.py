@@ -13,20 +13,8 @@ import numpy as np
 from algebra.bases.buffer import offsets, ranges
 from algebra.bases.elimination import CANCELLED, END, REDUCERS, RESULT, SOURCE
 from algebra.bases.matrix import COLUMNS, LENGTH, POLYNOMIAL, START
-from algebra.modular.lanes import (
-    ALL_LANES,
-    DELAY,
-    WIDTH,
-    empty_lanes,
-    inverse,
-    load,
-    modulus_of,
-    multiply_add,
-    reduced,
-    spread,
-    store,
-    zero_lanes,
-)
+from algebra.modular import lanes
+from algebra.modular.lanes import inverse, load, modulus_of, multiply_add, reduced, spread, store, zero_lanes
 from algebra.modular.primes import Block
 from algebra.runtime.compiling import kernel, subroutine
 from algebra.runtime.job import Job
@@ -64,16 +52,16 @@ def _replay(rows: Any, columns: Any, operations: Any, log: Any, values: Any, den
                 target = columns[to + k]
                 store(dense, target, multiply_add(factor, load(values, at + k), load(dense, target)))
             pending += 1
-            if pending == DELAY:
+            if pending == lanes.DELAY:
                 pending = 0
                 for column in range(len(dense)):
                     store(dense, column, reduced(load(dense, column), modulus))
         for position in range(operations[operation, CANCELLED], operations[operation, END]):
-            dropped |= ALL_LANES ^ zero_lanes(reduced(load(dense, log[position]), modulus))
+            dropped |= lanes.ALL_LANES ^ zero_lanes(reduced(load(dense, log[position]), modulus))
             store(dense, log[position], zero)
         lead = reduced(load(dense, columns[rows[result, COLUMNS]]), modulus)
         dropped |= zero_lanes(lead)
-        scale = lead if zero_lanes(lead - spread(1.0)) == ALL_LANES else inverse(lead, modulus)
+        scale = lead if zero_lanes(lead - spread(1.0)) == lanes.ALL_LANES else inverse(lead, modulus)
         for k in range(rows[result, LENGTH]):
             column = columns[rows[result, COLUMNS] + k]
             value = reduced(reduced(load(dense, column), modulus) * scale, modulus)
@@ -112,13 +100,12 @@ class Trace:
 
     def _run(self, coefficients: np.ndarray, block: Block, job: Job) -> tuple[np.ndarray, np.ndarray]:
         count = len(coefficients)
-        values = empty_lanes(count * self.size, np.float32).reshape(count, self.size, WIDTH)
+        values = lanes.empty_lanes(count * self.size, np.float32).reshape(count, self.size, lanes.WIDTH)
         values[:, : coefficients.shape[1]] = coefficients
-        dense = empty_lanes(max(self.widths, default=0), np.float64)
+        dense = lanes.empty_lanes(max(self.widths, default=0), np.float64)
         dense[:] = 0
         dropped = np.zeros(count, dtype=np.int64)
-        for step, width in zip(self.steps, self.widths):
-            job.checkpoint()
+        for step, width in job.each(zip(self.steps, self.widths)):
             _replay_blocks(*step, values, dense[:width], block.primes, dropped)
         return values, dropped
 
@@ -134,10 +121,7 @@ def prune(steps: Sequence[Step], lengths: np.ndarray, inputs: int, outputs: Sequ
         chosen = []
         for operation in job.each(step.operations[::-1].tolist()):
             if needed[polynomial_of[operation[RESULT]]]:
-                rows = (
-                    [operation[SOURCE], operation[RESULT]],
-                    step.log[operation[REDUCERS] : operation[CANCELLED]],
-                )
+                rows = ([operation[SOURCE], operation[RESULT]], step.log[operation[REDUCERS] : operation[CANCELLED]])
                 for group in rows:
                     used_rows[group] = needed[polynomial_of[group]] = True
                 chosen.append(operation)

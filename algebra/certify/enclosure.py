@@ -11,11 +11,10 @@ from algebra.certify.krawczyk import Krawczyk
 from algebra.certify.quantities import Quantities
 from algebra.errors import CheckFailed, NotNearEnough
 from algebra.quotient.representation import Representation
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.roots.disjointness import meeting_boxes
-from algebra.roots.estimates import SMALLEST_DEGREE, Estimates
+from algebra.roots.estimates import MOST_BITS, SMALLEST_DEGREE, Estimates
 from algebra.roots.isolation import BallPolynomial, Root, Roots
-from algebra.roots.remainders import MOST_BITS
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude, precision
 
@@ -61,9 +60,8 @@ class Encloser:
         if self._krawczyk is None or representation.weights is not None:
             job.checkpoint("substituting the representation")
             table = Table.of(system.ring, system.equations, representation.field)
-            size = (
-                representation.polynomial.bits * representation.degree * (max(table.degrees) * table.field.degree) ** 2
-            )
+            growth = (max(table.degrees) * table.field.degree) ** 2
+            size = representation.polynomial.bits * representation.degree * growth
             long = size * sum(map(len, table.supports)) > 50 * _LONG_SUBSTITUTION_BITS
             if not job.call(representation.satisfies, table, long=long):
                 raise CheckFailed("the representation does not solve the equations")
@@ -141,11 +139,8 @@ class Encloser:
             self._job.checkpoint()
             bits = max(self._roots.bits, _rounded_up(enclosure.accuracy + self._lost_bits))
             with precision(bits):
-                root = (
-                    self._roots.estimate(enclosure.root, enclosure.accuracy + 16)
-                    if rough
-                    else self._roots.refine(enclosure.root)
-                )
+                roots, wanted = self._roots, enclosure.accuracy + 16
+                root = roots.estimate(enclosure.root, wanted) if rough else roots.refine(enclosure.root)
                 slope = self._roots.derivative(root)
                 point = [numerator(root) / slope for numerator in self._numerators]
                 multiplicity = (self._weights(root) / slope).unique_fmpz() if self._weights else 1
@@ -167,17 +162,15 @@ class Encloser:
         if self._nearby:
             return self._krawczyk.enclose(self._follow_to_true_constants(point, radius), radius)
         proved = self._krawczyk.enclose(point, radius)
-        agrees = (
-            map(type(point[0]).overlaps, point, proved) if proved else (0 in v for v in self._krawczyk.values(point))
-        )
+        overlaps = type(point[0]).overlaps
+        agrees = map(overlaps, point, proved) if proved else (0 in value for value in self._krawczyk.values(point))
         if enclosure.rounds > 1 and not all(agrees):
             raise CheckFailed("a root of the eliminant gives no solution")
         return proved
 
     def _follow_to_true_constants(self, point: list[Ball], radius: flint.arb) -> list[Ball]:
         assert self._krawczyk is not None
-        for _ in range(flint.ctx.prec.bit_length() + 4):
-            self._job.checkpoint()
+        for _ in self._job.each(range(flint.ctx.prec.bit_length() + 4)):
             point = [coordinate.mid() for coordinate in point]
             step = self._krawczyk.newton_step(point)
             if not all(change.is_finite() for change in step):
@@ -189,11 +182,8 @@ class Encloser:
 
     def _is_accurate(self, value: Ball) -> bool:
         """To the digits asked for, both absolutely and, unless it may be zero, relatively."""
-        return (
-            value.is_finite()
-            and magnitude(value.rad()) < -self._bits
-            and (value.rel_accuracy_bits() > self._bits or value.contains(0))
-        )
+        absolutely = value.is_finite() and magnitude(value.rad()) < -self._bits
+        return absolutely and (value.rel_accuracy_bits() > self._bits or value.contains(0))
 
     def _shows_its_kind(self, enclosure: Enclosure, values: list[Ball]) -> bool:
         return not enclosure.root.mirrored or not all(v.imag.contains(0) for v in values[: self._unknowns])
@@ -210,9 +200,8 @@ class Encloser:
         doubtful = [q for q in quantities if any(e.values[q].contains(0) and not e.values[q].is_zero() for e in wanted)]
         if self._nearby:
             # The nearby problem cannot tell which true values are zero, so more digits must do.
-            return [
-                e for e in wanted if e.rounds < _NEARBY_DOUBLINGS and any(e.values[q].contains(0) for q in doubtful)
-            ]
+            unsettled = (e for e in wanted if any(e.values[q].contains(0) for q in doubtful))
+            return [e for e in unsettled if e.rounds < _NEARBY_DOUBLINGS]
         pending: dict[int, Enclosure] = {}
         for quantity, zeros in zip(doubtful, self.quantities.zeros(doubtful)):
             around = [e for e in wanted if e.values[quantity].contains(0)]

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import flint
 
-from algebra.rings.constants import ball
-from algebra.rings.monomials import MonomialValues
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.variables import Ring
+from algebra.rings import MonomialValues, Polynomial, Ring, ball
 from algebra.runtime.precision import Ball
 
 
@@ -17,22 +14,11 @@ class Evaluator:
     def __init__(self, ring: Ring, polynomials: Sequence[Polynomial]) -> None:
         unknowns, self._constants = len(ring.unknowns), ring.constants
         self._columns = len(polynomials)
-        terms = [
-            (tuple(map(int, monomial)), column, coefficient)
-            for column, polynomial in enumerate(polynomials)
-            for monomial, coefficient in polynomial.terms()
-        ]
+        terms = [(tuple(map(int, m)), column, c) for column, p in enumerate(polynomials) for m, c in p.terms()]
         self._monomials = MonomialValues.of((term[0][:unknowns] for term in terms), unknowns)
         self._factors = MonomialValues.of((term[0][unknowns:] for term in terms), len(ring.constants))
-        self._terms = [
-            (
-                self._monomials.index[monomial[:unknowns]],
-                column,
-                self._factors.index[monomial[unknowns:]],
-                coefficient,
-            )
-            for monomial, column, coefficient in terms
-        ]
+        rows, factors = self._monomials.index, self._factors.index
+        self._terms = [(rows[m[:unknowns]], column, factors[m[unknowns:]], c) for m, column, c in terms]
         self._matrices: dict[tuple[int, bool], flint.arb_mat | flint.acb_mat] = {}
 
     def _matrix(self, real: bool) -> flint.arb_mat | flint.acb_mat:

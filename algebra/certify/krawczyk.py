@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import flint
 
 from algebra.certify.evaluation import Evaluator
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.variables import Ring
+from algebra.rings import Polynomial, Ring
 from algebra.roots.isolation import box
 from algebra.runtime.precision import Ball, precision
 

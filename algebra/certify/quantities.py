@@ -7,9 +7,7 @@ import flint
 from algebra.bases.table import Table
 from algebra.certify.evaluation import Evaluator
 from algebra.quotient.representation import Representation
-from algebra.rings.number_field import field_of
-from algebra.rings.system import Ratio, System
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import FieldPolynomial, Ratio, System, field_of
 from algebra.roots.isolation import Roots
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball
@@ -61,11 +59,8 @@ class Quantities:
             long = eliminant.bits * eliminant.degree * eliminant.field.degree**2 > _LONG_GCD_BITS
             squarefree = self._job.call(_squarefree_norm, eliminant, long=long)
             self._roots[quantity] = Roots(FieldPolynomial([squarefree], field_of(())), self._job)
-        kinds = {
-            not root.mirrored
-            for root in self._roots[quantity].all
-            if root.region.overlaps(value) or root.region.overlaps(value.conjugate())
-        }
+        images = value, value.conjugate()
+        kinds = {not root.mirrored for root in self._roots[quantity].all if any(map(root.region.overlaps, images))}
         return kinds.pop() if len(kinds) == 1 else None
 
 

@@ -14,9 +14,7 @@ import numpy as np
 import sympy
 from mpmath import libmp
 
-from algebra.rings.constants import plain
-from algebra.rings.monomials import MonomialValues
-from algebra.rings.system import System
+from algebra.rings import MonomialValues, System, plain
 from algebra.runtime.precision import precision
 
 type Number = mpmath.mpf | mpmath.mpc

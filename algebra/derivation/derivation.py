@@ -23,12 +23,7 @@ from algebra.input.expressions import SYMBOL_KINDS, name_of
 from algebra.input.systems import declared, with_nonzero
 from algebra.resultants.points import Undecided
 from algebra.resultants.specialising import over_its_field
-from algebra.rings.constants import text_of
-from algebra.rings.normal_forms import normalised
-from algebra.rings.number_field import NumberField
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System
-from algebra.rings.variables import Name
+from algebra.rings import Name, NumberField, Polynomial, System, normalised, text_of
 from algebra.runtime.job import Job
 
 _METHODS = ("auto", "sylvester", "dixon", "hybrid")
@@ -69,13 +64,7 @@ class Derivation(Record):
 
 
 def derive(
-    equations: Any,
-    unknown: Any = None,
-    parameters: Any = (),
-    method: str | None = None,
-    *,
-    nonzero: Any = (),
-    **options: Any,
+    equations: Any, unknown: Any = None, parameters: Any = (), method: Any = None, *, nonzero: Any = (), **options: Any
 ) -> Derivation:
     """Remove every unknown but one, and record how. For an angle a, the unknown is tan(a/2), or cos(a) if
     a solution is a half turn.
@@ -107,9 +96,7 @@ def _symbols_in(parameter: sympy.Expr) -> set[sympy.Expr]:
 def _notes(problem: Prepared, field: NumberField) -> tuple[str, ...]:
     replaced = ", ".join(map(text_of, field.replaced[:4])) + ", ..." * (len(field.replaced) > 4)
     nearby = f"The polynomial is that of a nearby problem, in which exact numbers stand for {replaced}."
-    roots = (
-        "Both signs of each square root count, so some roots of the polynomial may not solve the equations as typed."
-    )
+    roots = "Both signs of each square root count, so some roots of the polynomial may not solve the typed equations."
     return problem.system.notes + (nearby,) * bool(replaced) + (roots,) * bool(problem.system.square_roots)
 
 
@@ -171,9 +158,8 @@ def _by_resultants(problem: Prepared, method: str, job: Job) -> Derivation:
 
     given, combinations = tuple(chain.constraints), tuple(chain.combinations)
     steps = tuple(chain.steps)
-    return Derivation(
-        system, problem.unknown, given, combinations, steps, tuple(powers), problem.circles, tuple(notes), find_formulas
-    )
+    record = given, combinations, steps, tuple(powers), problem.circles, tuple(notes)
+    return Derivation(system, problem.unknown, *record, find_formulas)
 
 
 def _by_a_basis(projection: Projection, unknown: Name, job: Job) -> list[Polynomial]:
@@ -192,12 +178,9 @@ def _by_hybrid(problem: Prepared, system: System, job: Job) -> Derivation:
         raise InfinitelyManySolutions(hybrid.dimension)
     given = tuple(Named(system.ring, equation, number) for number, equation in enumerate(system.equations, 1))
     steps = (hybrid.step(job),) if hybrid.dimension == 0 else ()
-    parts = [
-        part
-        for step in steps
-        for part in bounded(factored, (checked, step.kept[0].exact), 1, job, long=bool(system.parameters))[1]
-    ]
-    factors = tuple((normalised(system.ring, p), k) for p, k in parts if problem.unknown in system.ring.occurring([p]))
-    return Derivation(
-        system, problem.unknown, given, (), steps, factors, problem.circles, _notes(problem, system.field)
+    _, parts = (
+        bounded(factored, (checked, steps[0].kept[0].exact), 1, job, bool(system.parameters)) if steps else ([], [])
     )
+    factors = tuple((normalised(system.ring, p), k) for p, k in parts if problem.unknown in system.ring.occurring([p]))
+    notes = _notes(problem, system.field)
+    return Derivation(system, problem.unknown, given, (), steps, factors, problem.circles, notes)

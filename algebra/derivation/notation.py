@@ -11,9 +11,7 @@ from sympy.printing.latex import LatexPrinter
 
 from algebra.input.expressions import name_of
 from algebra.resultants.matrices import Rows
-from algebra.rings.constants import text_of
-from algebra.rings.polynomials import Polynomial, collected
-from algebra.rings.variables import Ring
+from algebra.rings import Polynomial, Ring, collected, text_of
 from algebra.runtime.precision import precision
 
 _SHOWN_DIGITS = 12
@@ -26,9 +24,8 @@ def short_name(name: str) -> str:
 
 def escaped(text: str) -> str:
     """For LaTeX's text mode."""
-    return re.sub(r"[^A-Za-z0-9 .,:;()/+=*'ö-]", lambda m: rf"\{m[0]}" if m[0] in "_%&#" else "?", text).replace(
-        "ö", r"\"o"
-    )
+    safe = re.sub(r"[^A-Za-z0-9 .,:;()/+=*'ö-]", lambda m: rf"\{m[0]}" if m[0] in "_%&#" else "?", text)
+    return safe.replace("ö", r"\"o")
 
 
 def _latex_name(name: str) -> str:
@@ -99,9 +96,8 @@ class Notation:
         shown = []
         for index in range(min(len(polynomial), terms or self.terms or len(polynomial))):
             c, monomial = polynomial.coefficient(index), self._monomial(polynomial.monomial(index))
-            shown.append(
-                "-" * (c < 0) + self.product([self._number(abs(c))] * (abs(c) != 1 or not monomial) + monomial)
-            )
+            number = [self._number(abs(c))] if abs(c) != 1 or not monomial else []
+            shown.append("-" * (c < 0) + self.product(number + monomial))
         return self._sum(shown, len(polynomial))
 
     def polynomial(self, polynomial: Polynomial) -> str:
@@ -115,11 +111,8 @@ class Notation:
             if monomial and coefficient in ("1", "-1"):
                 shown.append(coefficient[:-1] + self.product(monomial))
             else:
-                shown.append(
-                    self.product(
-                        [f"({coefficient})" if len(parts[exponents]) > 1 and monomial else coefficient, *monomial]
-                    )
-                )
+                needs_brackets = len(parts[exponents]) > 1 and monomial
+                shown.append(self.product([f"({coefficient})" if needs_brackets else coefficient, *monomial]))
         return self._sum(shown, len(parts))
 
     def matrix(self, cells: Sequence[Sequence[str]]) -> str:
@@ -127,9 +120,7 @@ class Notation:
             body = r" \\ ".join(" & ".join(row) for row in cells)
             return rf"\left[\begin{{array}}{{{'c' * len(cells[0])}}} {body} \end{{array}}\right]"
         widths = [max(map(len, column)) for column in zip(*cells)]
-        return "\n".join(
-            "[ " + "  ".join(cell.rjust(width) for cell, width in zip(row, widths)) + " ]" for row in cells
-        )
+        return "\n".join(f"[ {'  '.join(map(str.rjust, row, widths))} ]" for row in cells)
 
     def named_entries(self, rows: Rows) -> tuple[list[list[str]], dict[str, str]]:
         """The cells of a matrix, and what the names m1, m2, ... of its long entries stand for."""

@@ -13,8 +13,7 @@ import sympy
 from algebra.derivation.record import Record
 from algebra.errors import InputError
 from algebra.input.expressions import name_of
-from algebra.rings.constants import approximately
-from algebra.rings.polynomials import coefficients, variables_of
+from algebra.rings import approximately, coefficients, variables_of
 
 _FLOAT_BITS = 400
 _TEMPLATE = '''"""The coefficients of a polynomial of degree {degree}, written by eliminant."""
@@ -81,10 +80,7 @@ def source(derivation: Record) -> str:
     tables = []
     # Integers beyond the range of floats are scaled down together, which moves no root.
     for coefficient in coefficients(polynomial / flint.fmpz(2) ** max(excess, 0), hidden):
-        rows = (
-            " ".join([repr(int(c.numerator) / int(c.denominator)), *(str(m[v]) for v in used)])
-            for m, c in coefficient.terms()
-        )
+        rows = (" ".join([repr(int(c.p) / int(c.q)), *(str(m[v]) for v in used)]) for m, c in coefficient.terms())
         tables.append(textwrap.indent("\n".join(['"""', *rows, '""",\n']), "    "))
     return _TEMPLATE.format(
         degree=len(tables) - 1,

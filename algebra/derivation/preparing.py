@@ -10,10 +10,7 @@ import sympy
 from algebra.errors import InputError, LimitReached
 from algebra.resultants.points import Undecided
 from algebra.resultants.specialising import over_its_field, specialised, witnesses
-from algebra.rings.charts import chart, chart_weights, missed_by
-from algebra.rings.polynomials import Polynomial, collected
-from algebra.rings.system import Ratio, System
-from algebra.rings.variables import Name, Role
+from algebra.rings import Name, Polynomial, Ratio, Role, System, chart, chart_weights, collected, forms_of, missed_by
 from algebra.runtime.job import Job
 from algebra.solving.solver import Solver
 
@@ -39,8 +36,9 @@ def has_solutions(system: System, job: Job) -> bool | None:
 
 def with_parameters(system: System, names: Collection[str]) -> System:
     """The named unknowns, if there are any, become parameters."""
-    forms = {form.format(name) for name in names for form in ("{}", "cos({})", "sin({})")}
-    system = system.with_role([unknown for unknown in system.unknowns if str(unknown) in forms], Role.PARAMETER)
+    system = system.with_role(
+        [unknown for unknown in system.unknowns if str(unknown) in forms_of(names)], Role.PARAMETER
+    )
     return dataclasses.replace(system, shown=tuple(name for name in system.shown if name not in names))
 
 
@@ -93,13 +91,11 @@ def _with_tangent(system: System, c: Name, s: Name, tangent: sympy.Symbol) -> Sy
         """All times one power of 1 + t^2."""
         parts = [collected(polynomial % circle, pair) for polynomial in polynomials]
         degree = max((sum(monomial) for terms in parts for monomial in terms), default=0)
-        return [
-            sum(
-                (a * (1 - t**2) ** i * (2 * t) ** j * (1 + t**2) ** (degree - i - j) for (i, j), a in terms.items()),
-                0 * t,
-            )
-            for terms in parts
-        ]
+
+        def term(i: int, j: int) -> Polynomial:
+            return (1 - t**2) ** i * (2 * t) ** j * (1 + t**2) ** (degree - i - j)
+
+        return [sum((a * term(*powers) for powers, a in terms.items()), 0 * t) for terms in parts]
 
     system = dataclasses.replace(
         system,

@@ -17,11 +17,7 @@ from algebra.input.expressions import name_of
 from algebra.input.systems import exact
 from algebra.resultants.pairwise import most_terms
 from algebra.resultants.specialising import over_its_field
-from algebra.rings.constants import cos, sin
-from algebra.rings.normal_forms import as_poly
-from algebra.rings.polynomials import Polynomial, coefficients, degree
-from algebra.rings.system import System
-from algebra.rings.variables import Name, Ring
+from algebra.rings import Name, Polynomial, Ring, System, as_poly, coefficients, cos, degree, sin
 
 _QUICK_TERMS = 20
 

@@ -1,5 +1,6 @@
 """A derivation as a short paper: for the terminal, for Jupyter, for LaTeX, and as data."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from algebra.elimination.chain import factored
 from algebra.elimination.steps import Named, Step
 from algebra.errors import LimitReached, whole_number
 from algebra.ideals.bounds import bounded, checked, symbolic_job
-from algebra.rings.polynomials import Polynomial, coefficients
+from algebra.rings import Polynomial, coefficients
 
 SHOWN_TERMS = 7
 _SHOWN_ENTRIES = 10
@@ -64,10 +65,8 @@ def _lines(derivation: Record, notation: Notation) -> Iterator[Line]:
         yield _heading("Where it degenerates")
         yield _prose("A root moves to infinity where the leading coefficient vanishes:")
         yield "formula", ("", _product(coefficients(derivation.exact, derivation.hidden)[0], notation) + " = 0")
-        yield _prose(
-            "Two roots meet where the discriminant vanishes."
-            + " It is computed on request." * (not derivation.requested)
-        )
+        later = "" if derivation.requested else " It is computed on request."
+        yield _prose(f"Two roots meet where the discriminant vanishes.{later}")
     yield from (_formula("D", notation.flat(named.exact)) for named in derivation.requested.values())
     yield from map(_prose, derivation.notes)
 
@@ -86,11 +85,8 @@ def _step(step: Step, notation: Notation, brief: bool) -> Iterator[Line]:
         if notation.terms is None or len(entries) <= _SHOWN_ENTRIES:
             yield from (_formula(name, entry) for name, entry in entries.items())
     degrees = [piece for x, d in step.degrees.items() for piece in (f", degree {d} in ", notation.expression(x))]
-    yield (
-        _prose("Its determinant has" + degrees[0][1:], *degrees[1:], ".")
-        if degrees
-        else _prose("Its determinant is 0.")
-    )
+    words = ("Its determinant has" + degrees[0][1:], *degrees[1:], ".") if degrees else ("Its determinant is 0.",)
+    yield _prose(*words)
     for named, power, reason in step.dropped:
         factor = notation.polynomial(named.exact)
         yield _prose("Dropped: ", notation.power(f"({factor})", power) if power > 1 else factor, f", as {reason}.")
@@ -112,15 +108,13 @@ def _result(derivation: Record, notation: Notation) -> Iterator[Line]:
         if len(factor) <= SHOWN_TERMS:
             yield _formula(name, notation.polynomial(factor))
             continue
-        parts = {
-            k: part for k, part in reversed(list(enumerate(coefficients(factor, derivation.hidden)[::-1]))) if part
-        }
+        ascending = coefficients(factor, derivation.hidden)[::-1]
+        parts = {k: ascending[k] for k in reversed(range(len(ascending))) if ascending[k]}
         letter = letter.upper()
         terms = [notation.product([notation.label(letter, k), *[notation.power(unknown, k)] * (k > 0)]) for k in parts]
         cut = notation.terms is not None and len(terms) > SHOWN_TERMS
-        yield _formula(
-            name, " + ".join([*terms[:3], r"\cdots" if notation.latex else "...", terms[-1]] if cut else terms)
-        )
+        dots = r"\cdots" if notation.latex else "..."
+        yield _formula(name, " + ".join([*terms[:3], dots, terms[-1]] if cut else terms))
         shown = [*list(parts)[:3], min(parts)] if cut else parts
         yield from (_formula(notation.label(letter, k), notation.flat(parts[k])) for k in shown)
 
@@ -141,9 +135,8 @@ def _back_substitution(derivation: Record, notation: Notation) -> Iterator[Line]
         name = notation.expression(formula.unknown)
         if formula.degree == 1:
             slope, offset = coefficients(formula.named.exact, formula.variable)
-            yield _formula(
-                name, f"({notation.polynomial(-offset)})" + f" / ({notation.polynomial(slope)})" * (slope != 1)
-            )
+            divisor = "" if slope == 1 else f" / ({notation.polynomial(slope)})"
+            yield _formula(name, f"({notation.polynomial(-offset)}){divisor}")
         else:
             yield _prose("Take ", name, " among the roots of ", notation.polynomial(formula.named.exact), ".")
 
@@ -151,9 +144,8 @@ def _back_substitution(derivation: Record, notation: Notation) -> Iterator[Line]
 def _product(polynomial: Polynomial, notation: Notation) -> str:
     with symbolic_job({}) as job:
         _, factors = bounded(factored, (checked, polynomial), len(polynomial), job)
-    return notation.product([notation.power(f"({notation.flat(f)})", k) for f, k in factors]) or notation.flat(
-        polynomial
-    )
+    powers = [notation.power(f"({notation.flat(factor)})", power) for factor, power in factors]
+    return notation.product(powers) or notation.flat(polynomial)
 
 
 def _term_count(terms: int | None) -> int | None:
@@ -171,12 +163,8 @@ def text(derivation: Record, terms: int | None) -> str:
 def markdown(derivation: Record) -> str:
     paragraphs = []
     for kind, pieces in _lines(derivation, Notation(derivation.ring, True, SHOWN_TERMS)):
-        line = "".join(
-            f"${piece}$"
-            if k % 2
-            else re.sub(r"[^\w .,:;()/'-]|_", lambda m: f"&#{ord(m[0])};" if m[0] != "$" else "?", piece)
-            for k, piece in enumerate(pieces)
-        )
+        words = functools.partial(re.sub, r"[^\w .,:;()/'-]|_", lambda m: f"&#{ord(m[0])};" if m[0] != "$" else "?")
+        line = "".join(f"${piece}$" if k % 2 else words(piece) for k, piece in enumerate(pieces))
         paragraphs.append(f"**{line}**" if kind == "heading" else f"${line}$" if kind == "matrix" else line)
     return "\n\n".join(paragraphs)
 
@@ -187,11 +175,8 @@ def latex(derivation: Record, terms: int | None, standalone: bool) -> str:
     for kind, pieces in _lines(derivation, Notation(derivation.ring, True, _term_count(terms))):
         line = "".join(f"${piece}$" if k % 2 else escaped(piece) for k, piece in enumerate(pieces))
         paragraphs.append(rf"\subsection*{{{line}}}" if kind == "heading" else line)
-    body = (
-        "\\begin{flushleft}\n"
-        + "\n\n".join(paragraphs).replace(" + ", "\n+ ").replace(" - ", "\n- ")
-        + "\n\\end{flushleft}\n"
-    )
+    short_lines = "\n\n".join(paragraphs).replace(" + ", "\n+ ").replace(" - ", "\n- ")
+    body = f"\\begin{{flushleft}}\n{short_lines}\n\\end{{flushleft}}\n"
     preamble = "\\documentclass{article}\n\\usepackage{amsmath}\n\\setlength{\\parskip}{1ex}\n\\begin{document}\n"
     return f"{preamble}{body}\\end{{document}}\n" if standalone else body
 

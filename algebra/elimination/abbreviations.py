@@ -8,9 +8,7 @@ from collections.abc import Sequence
 
 import sympy
 
-from algebra.rings.polynomials import Polynomial, coefficients, collected, primitive
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Polynomial, Role, System, coefficients, collected, primitive
 
 _SHORTEST_ABBREVIATED = 3
 
@@ -40,25 +38,20 @@ def abbreviated(system: System) -> System:
         name = target[names[definitions.index(primitive(part))]]
         return name * (part / primitive(part)).leading_coefficient() + moved(coefficient - part)
 
-    equations = tuple(
-        sum(
-            math.prod((target[x] ** e for x, e in zip(system.unknowns, m)), start=shortened(c))
-            for m, c in terms.items()
-        )
-        for terms in parts
-    )
+    def term(exponents: Sequence[int], coefficient: Polynomial) -> Polynomial:
+        return math.prod((target[x] ** e for x, e in zip(system.unknowns, exponents)), start=shortened(coefficient))
+
+    equations = tuple(sum(itertools.starmap(term, terms.items())) for terms in parts)
     meanings = dict(zip(names, map(moved, definitions)))
     return System(target, equations, nonzero=tuple(map(moved, system.nonzero)), definitions=meanings)
 
 
-def written_out(
-    polynomial: Polynomial, definitions: Sequence[tuple[int, Polynomial]], relations: Sequence[Polynomial]
-) -> Polynomial:
+def written_out(polynomial: Polynomial, definitions: list[tuple[int, Polynomial]], relations: Sequence) -> Polynomial:
     """By Horner's rule in each abbreviation, reducing at every step."""
     if not definitions or polynomial == 0:
         return functools.reduce(operator.mod, relations, polynomial)
     (variable, definition), *others = definitions
     total = polynomial * 0
     for coefficient in coefficients(polynomial, variable):
-        total = written_out(total * definition, (), relations) + written_out(coefficient, others, relations)
+        total = written_out(total * definition, [], relations) + written_out(coefficient, others, relations)
     return total

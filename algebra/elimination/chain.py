@@ -16,10 +16,11 @@ from algebra.resultants.ordering import Choice, cancelled, choices, rehearsed
 from algebra.resultants.pairwise import RESULTANTS, dense_terms, most_terms
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
-from algebra.rings.normal_forms import normalised
-from algebra.rings.polynomials import Polynomial, coefficients, collected, degree, determinant, primitive
-from algebra.rings.system import System
+from algebra.rings import Polynomial, System, coefficients, collected, degree, determinant, normalised, primitive
 from algebra.runtime.job import Job
+
+type Factors = list[tuple[Polynomial, int]]
+type Factored = tuple[list[int], Factors]
 
 _DIXON_VARIABLES = 4
 _DIXON_SIZE = 12
@@ -33,7 +34,7 @@ class Case(NamedTuple):
     left: list[Polynomial]
 
 
-def factored(function: Callable[..., Polynomial], *arguments: Any) -> tuple[list[int], list[tuple[Polynomial, int]]]:
+def factored(function: Callable[..., Polynomial], *arguments: Any) -> Factored:
     """The degrees and the irreducible factors of the function's value; no degrees for zero."""
     polynomial = checked(function(*arguments))
     if polynomial == 0:
@@ -43,10 +44,8 @@ def factored(function: Callable[..., Polynomial], *arguments: Any) -> tuple[list
 
 def determinant_terms(rows: Rows) -> int:
     """A bound on the number of terms of the determinant."""
-    degrees = [
-        sum(int(max(0, *column)) for column in by_row)
-        for by_row in zip(*(zip(*(e.degrees() for e in row)) for row in rows))
-    ]
+    by_variable = zip(*(zip(*(entry.degrees() for entry in row)) for row in rows))
+    degrees = [sum(int(max(0, *in_row)) for in_row in by_row) for by_row in by_variable]
     dense = dense_terms(degrees, sum(max(int(entry.total_degree()) for entry in row) for row in rows))
     return min(dense, functools.reduce(lambda total, row: total * sum(map(len, row)), rows, 1))
 
@@ -82,9 +81,8 @@ class Chain:
         for variable, pivot, others, _, _ in reversed(case.path):
             best = pivot
             for other in others if degree(pivot, variable) > 1 else ():
-                linear = bounded(
-                    first_subresultant, (pivot, other, variable), most_terms(pivot, other, variable), self._job
-                )
+                pair = pivot, other, variable
+                linear = bounded(first_subresultant, pair, most_terms(*pair), self._job)
                 factors = self.true_factors(linear, case.witnesses) if degree(linear, variable) == 1 else []
                 usable = [f for f in factors if degree(f, variable) == 1]
                 if usable and not self._lying_on(coefficients(linear, variable)[0], case.witnesses):
@@ -103,13 +101,10 @@ class Chain:
         residues = self._modular(polynomial)
         return [witness for witness in witnesses if witness.solves(residues)]
 
-    def _sorted_out(
-        self, factors: list[tuple[Polynomial, int]], witnesses: list[Point]
-    ) -> tuple[list[Polynomial], list[Dropped]]:
+    def _sorted_out(self, factors: Factors, witnesses: list[Point]) -> tuple[list[Polynomial], list[Dropped]]:
         """No true factor at all means that the polynomial is zero, if only by the parameters' relations."""
         true, dropped = [], []
-        for factor, power in sorted(factors, key=lambda pair: len(pair[0])):
-            self._job.checkpoint()
+        for factor, power in self._job.each(sorted(factors, key=lambda pair: len(pair[0]))):
             residues = self._modular(factor)
             if residues == 0:
                 return [], []
@@ -182,9 +177,9 @@ class Chain:
         self,
         kind: str,
         variables: Sequence[int],
-        sources: Sequence[Polynomial],
+        sources: Sequence,
         rows: Rows,
-        found: tuple[list[int], list[tuple[Polynomial, int]]],
+        found: Factored,
         witnesses: list[Point],
     ) -> list[Polynomial]:
         unknowns = self._system.unknowns
@@ -221,9 +216,7 @@ class Chain:
 
     def check(self, factors: Sequence[Polynomial], witnesses: list[Point]) -> None:
         """Over a number field or a circle, a false or a repeated factor can hide in one that looks irreducible."""
-        product = functools.reduce(
-            lambda total, factor: total * self._modular(factor), factors, self._modular.context.constant(1)
-        )
+        product = math.prod(map(self._modular, factors), start=self._modular.context.constant(1))
         if not all(witness.solves(product) for witness in witnesses):
             raise Undecided
         if any(power > 1 or not any(w.solves(part) for w in witnesses) for part, power in product.factor()[1]):

@@ -18,9 +18,7 @@ from algebra.modular.lifting import lift
 from algebra.modular.primes import Block
 from algebra.resultants.hybrid import hybrid_leads, hybrid_rows
 from algebra.resultants.matrices import Rows
-from algebra.rings.normal_forms import normalised
-from algebra.rings.system import System
-from algebra.rings.variables import Name
+from algebra.rings import Name, System, normalised
 from algebra.runtime.job import Job
 
 _QUICK_SIZE = 400
@@ -86,11 +84,8 @@ class Hybrid:
         number, size = {monomial: index for index, monomial in enumerate(standard)}, len(standard)
         last_rows = [end - 1 for end in itertools.accumulate(lead[-1] for lead in self._leads)]
         # Each row's leading term goes to a spare last place.
-        places = [
-            row * size + number[m] if m in number else -1
-            for row, support in zip(last_rows, self._supports)
-            for m in support
-        ]
+        rows = zip(last_rows, self._supports)
+        places = [row * size + number[m] if m in number else -1 for row, support in rows for m in support]
         shift = np.eye(size, k=1, dtype=np.int64)
         shift[last_rows] = 0
         trace, field = self._trace, table.field

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 
+from algebra import rings
 from algebra.elimination.chain import determinant_terms
 from algebra.elimination.projection import projected
 from algebra.errors import InputError, one_of
@@ -15,12 +16,7 @@ from algebra.input.systems import as_list, build_system, declared, equations_of,
 from algebra.resultants.matrices import Rows, dixon_rows, largest_regular_part, sylvester_rows
 from algebra.resultants.pairwise import RESULTANTS, most_terms
 from algebra.resultants.specialising import over_its_field
-from algebra.rings.constants import plain
-from algebra.rings.normal_forms import as_poly
-from algebra.rings.number_field import is_zero
-from algebra.rings.polynomials import Polynomial, as_expression, coefficients, degree, determinant
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Polynomial, System, as_expression, coefficients, degree, determinant, forms_of, is_zero, plain
 from algebra.runtime.job import Job
 
 _LARGEST_MATRIX = 1000
@@ -71,9 +67,7 @@ class _Operands:
         return plain(as_expression(polynomial, self._meanings))
 
     def matrix(self, rows: Rows, divisors: Sequence[sympy.Expr]) -> sympy.Matrix:
-        return sympy.Matrix(
-            [[self.expression(entry) / divisor for entry in row] for row, divisor in zip(rows, divisors)]
-        )
+        return sympy.Matrix([[self.expression(entry) / by for entry in row] for row, by in zip(rows, divisors)])
 
     def result(self, polynomial: Polynomial, divisor: sympy.Expr) -> Any:
         expression = self.expression(checked(polynomial)) / divisor
@@ -125,9 +119,8 @@ def _dixon(polynomials: Any, variables: Any, job: Job) -> tuple[_Operands, Rows]
     operands = _Operands(polynomials, variables, job)
     count = len(operands.variables)
     if not count or len(operands.polynomials) != count + 1:
-        raise InputError(
-            "polynomials", f"expected one more than the {count} variables, found {len(operands.polynomials)}"
-        )
+        found = len(operands.polynomials)
+        raise InputError("polynomials", f"expected one more than the {count} variables, found {found}")
     terms = determinant_terms([[polynomial] for polynomial in operands.polynomials]) << count
     return operands, bounded(dixon_rows, (operands.polynomials, list(operands.variables)), terms, job)[0]
 
@@ -186,18 +179,13 @@ def eliminate(
         system = system_of(equations, parameters, nonzero, job, remove)
         if system.field.replaced:
             constant = system.field.replaced[0]
-            raise InputError(
-                "equations", f"{constant} lies in no small number field: make it a parameter, or a decimal"
-            )
-        gone = {
-            form.format(name)
-            for name in declared(remove, "remove", equations_of(equations, "equation"))
-            for form in ("{}", "cos({})", "sin({})")
-        }
-        kept = [x for x, name in zip(system.ring.having(Role.UNKNOWN), system.outputs) if name not in gone]
+            cause = f"{constant} lies in no small number field: make it a parameter, or a decimal"
+            raise InputError("equations", cause)
+        gone = forms_of(declared(remove, "remove", equations_of(equations, "equation")))
+        kept = [x for x, name in zip(system.ring.having(rings.Role.UNKNOWN), system.outputs) if name not in gone]
         if not kept:
             # What is left is the parameters: the answer says when there is a solution.
             kept, method = list(system.parameters), "sylvester" if method == "auto" else method
-            system = system.with_equations(*system.ring.circles).with_role(kept, Role.UNKNOWN)
+            system = system.with_equations(*system.ring.circles).with_role(kept, rings.Role.UNKNOWN)
         ring, polynomials = projected(over_its_field(system), kept, method, job)
-        return [as_poly(ring, polynomial, kept or ring.names[:1]) for polynomial in polynomials]
+        return [rings.as_poly(ring, polynomial, kept or ring.names[:1]) for polynomial in polynomials]

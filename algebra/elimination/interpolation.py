@@ -16,11 +16,10 @@ from algebra.errors import CheckFailed
 from algebra.ideals.bounds import TooLarge
 from algebra.resultants.matrices import Rows
 from algebra.resultants.points import Undecided
-from algebra.rings.normal_forms import normalised
-from algebra.rings.polynomials import Polynomial, coefficients
-from algebra.rings.system import System
-from algebra.rings.variables import Name
+from algebra.rings import Name, Polynomial, System, coefficients, normalised
 from algebra.runtime.job import Job
+
+type Values = Callable[[Sequence[int]], Polynomial]
 
 # The number of nodes times the cube of the degree.
 _MOST_WORK = 2_000_000
@@ -69,7 +68,7 @@ class Interpolation:
     def _value(self, values: Sequence[int]) -> Polynomial:
         return self._monic(self._hybrid.determinant_for(self._at(values), self._job))
 
-    def _interpolated(self, function: Callable[[Sequence[int]], Polynomial], variables: Sequence[int]) -> Polynomial:
+    def _interpolated(self, function: Values, variables: Sequence[int]) -> Polynomial:
         """Stops at the first node that the polynomial so far predicts. Later differences need fewer inner nodes."""
         if not variables:
             return function(())
@@ -85,11 +84,5 @@ class Interpolation:
         raise Undecided
 
 
-def _difference(
-    function: Callable[[Sequence[int]], Polynomial],
-    node: int,
-    known: Polynomial,
-    variables: Sequence[int],
-    values: Sequence[int],
-) -> Polynomial:
+def _difference(function: Values, node: int, known: Polynomial, variables: Sequence, values: Sequence) -> Polynomial:
     return function((node, *values)) - known.subs(dict(zip(variables, values)))

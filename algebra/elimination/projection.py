@@ -13,9 +13,7 @@ from algebra.ideals.projections import elimination_ideal
 from algebra.resultants.backsubstitution import BackSubstitution
 from algebra.resultants.points import Point, Undecided, count_values
 from algebra.resultants.specialising import specialised, witnesses
-from algebra.rings.polynomials import Polynomial, degree
-from algebra.rings.system import System
-from algebra.rings.variables import Name, Ring
+from algebra.rings import Name, Polynomial, Ring, System, degree
 from algebra.runtime.job import Job
 
 

@@ -8,9 +8,7 @@ from typing import NamedTuple
 import sympy
 
 from algebra.resultants.matrices import Rows
-from algebra.rings.normal_forms import as_poly
-from algebra.rings.polynomials import Polynomial, coefficients, degree
-from algebra.rings.variables import Ring, Role
+from algebra.rings import Polynomial, Ring, Role, as_poly, coefficients, degree
 
 
 @dataclass(frozen=True, eq=False)

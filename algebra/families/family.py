@@ -15,7 +15,7 @@ from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
 from algebra.homotopy.parameters import decimals_of
 from algebra.homotopy.tracker import follow
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
 
@@ -83,8 +83,7 @@ class Family:
             return Settled(routes, np.zeros(len(rows), dtype=np.int64), *np.empty((2, 0, len(self.outputs))))
         found = _Solutions(prepared.numerics, rows, len(prepared.starts[0].points), len(self.outputs))
         failed, start = np.ones((len(pending), found.real.shape[1]), dtype=np.bool_), 0
-        for stage in _STAGES:
-            job.checkpoint()
+        for stage in job.each(_STAGES):
             failed, start = failed | (stage.start != start), stage.start
             if not failed.any():
                 continue

@@ -4,6 +4,7 @@ A trace is learnt for random parameters. Where it replays, the row's ideal has a
 monomials, so no curve and no extra solution has appeared.
 """
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,8 +17,7 @@ from algebra.homotopy.parameters import Reduction
 from algebra.modular.lanes import PRIME_BITS, WIDTH
 from algebra.modular.primes import Block, learning_prime, split_primes
 from algebra.quotient.plan import Extension
-from algebra.rings.monomials import Monomial, MonomialValues
-from algebra.rings.system import System
+from algebra.rings import Monomial, MonomialValues, System
 from algebra.runtime.job import Job
 
 _PRIMES = 2
@@ -33,10 +33,8 @@ class GenericTrace:
         terms = [(k, monomial) for k, support in enumerate(table.supports) for monomial in support]
         self._powers = MonomialValues((monomial[unknowns:] for _, monomial in terms), count)
         slots: dict[tuple[int, Monomial], int] = {}
-        self._places = (
-            [slots.setdefault((k, monomial[:unknowns]), len(slots)) for k, monomial in terms],
-            [self._powers.index[monomial[unknowns:]] for _, monomial in terms],
-        )
+        rows = [slots.setdefault((k, monomial[:unknowns]), len(slots)) for k, monomial in terms]
+        self._places = rows, [self._powers.index[monomial[unknowns:]] for _, monomial in terms]
         self._shape = len(slots), len(self._powers.index)
         runs = [self._learn(list(slots), unknowns, job) for _ in range(2)]
         (run, self._occupied), leads = runs[0], runs[0][0].leading_monomials
@@ -66,10 +64,8 @@ class GenericTrace:
             point += [(1 - t * t) * scale % prime, 2 * t * scale % prime] if is_angle else [t]
         powers = np.array(self._powers.at(point, 1, lambda a, b: a * b % prime))
         residues = (self._matrix(prime, root) * powers % prime).sum(axis=1) % prime
-        supports = [
-            tuple(monomial for (owner, monomial), residue in zip(slots, residues) if owner == k and residue)
-            for k in range(len(self._table.supports))
-        ]
+        kept = list(itertools.compress(slots, residues))
+        supports = [tuple(m for owner, m in kept if owner == k) for k in range(len(self._table.supports))]
         return F4(supports, residues[residues != 0], prime, Order.grevlex(unknowns), job), residues != 0
 
     def fits(self, mantissas: np.ndarray, exponents: np.ndarray, job: Job) -> np.ndarray:

@@ -10,18 +10,14 @@ from algebra.errors import InputError
 from algebra.homotopy.program import split
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
-from algebra.rings.constants import cos, sin
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Role, System, cos, sin
 from algebra.runtime.precision import precision
 
 
 def in_columns(system: System, columns: Sequence[sympy.Symbol]) -> tuple[System, np.ndarray]:
     """The system with its parameters in the order of the `columns`, and which of those are angles."""
     given = [parameter.replace(cos, sympy.cos).replace(sin, sympy.sin) for parameter in system.parameters]
-    circular = np.array(
-        [sympy.cos(column) in given or sympy.sin(column) in given for column in columns], dtype=np.bool_
-    )
+    circular = np.array([sympy.cos(c) in given or sympy.sin(c) in given for c in columns], dtype=np.bool_)
     wanted = [p for c, is_angle in zip(columns, circular) for p in ((sympy.cos(c), sympy.sin(c)) if is_angle else (c,))]
     if strays := [parameter for parameter in given if parameter not in wanted]:
         raise InputError("parameters", f"{strays[0]} is neither a column nor the cosine or sine of one")

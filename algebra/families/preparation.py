@@ -15,14 +15,11 @@ import sympy
 from algebra.errors import CheckFailed, InfinitelyManySolutions
 from algebra.families.generic import GenericTrace
 from algebra.families.members import long_point, member, unknown_sizes
-from algebra.homotopy.arithmetic import DOUBLE_DOUBLE
+from algebra.homotopy.arithmetic import DOUBLE_DOUBLE, Array
 from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
 from algebra.homotopy.tracker import follow
-from algebra.rings.charts import chart, missed_by
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Polynomial, Role, System, chart, missed_by
 from algebra.runtime.job import Job
 from algebra.solving.solver import Solver
 
@@ -77,19 +74,12 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
     if not general.degree:
         return None if general.degree is None else Preparation(0, traces)
     degree = GenericTrace(whole, circular, bool(whole.nonzero), job).degree if equations[size:] else general.degree
-    return Preparation(
-        degree or 0, traces, *_starts(square, equations[size:], general.degree, circular, typical, placing, job)
-    )
+    numerics, starts = _starts(square, equations[size:], general.degree, circular, typical, placing, job)
+    return Preparation(degree or 0, traces, numerics, starts)
 
 
 def _starts(
-    system: System,
-    surplus: Sequence[Polynomial],
-    degree: int,
-    circular: np.ndarray,
-    typical: np.ndarray,
-    placing: Random,
-    job: Job,
+    system: System, surplus: list[Polynomial], degree: int, circular: Array, typical: Array, placing: Random, job: Job
 ) -> tuple[Numerics, list[Start]]:
     """Solve one member exactly, and follow its solutions to points with non-real parameters."""
     reach = np.where(circular, 1, np.where(typical == 0, np.abs(typical).max() or 1, np.abs(typical)))
@@ -115,9 +105,8 @@ def _starts(
             origins[:, column, :, part] = float(x) / scale, float(x - sympy.Rational(float(x))) / scale
     starts = []
     for _ in range(_STARTS):
-        z = np.where(
-            circular, np.exp(1j * near + 0.3 * noise()), (near + 0.15j * reach * noise()) / numerics.column_scales
-        )
+        turn, shift = np.exp(1j * near + 0.3 * noise()), near + 0.15j * reach * noise()
+        z = np.where(circular, turn, shift / numerics.column_scales)
         targets = np.zeros_like(origins)
         targets[:, :, 0] = np.column_stack([z.real, z.imag])
         moved = follow(numerics.program, circular, points, targets, origins, caution=0.01, patience=5000)

@@ -19,8 +19,7 @@ from algebra.homotopy.tracker import follow
 from algebra.input.systems import exact
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Role, System
 from algebra.runtime.job import Job
 from algebra.solving.solver import Solver
 
@@ -49,11 +48,7 @@ def along(path: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def follow_branch(
-    system: System,
-    columns: Sequence[sympy.Symbol],
-    path: np.ndarray,
-    choose: Callable[[Solutions], Solution],
-    job: Job,
+    system: System, columns: Sequence[sympy.Symbol], path: np.ndarray, choose: Callable[[Solutions], Solution], job: Job
 ) -> Branch:
     """The columns move in straight lines between the rows of `path`. `choose` picks a solution at the first."""
     system, circular = in_columns(system, columns)

@@ -16,7 +16,8 @@ from numba.extending import overload
 from algebra.modular.lanes import WIDTH, Lanes, empty_lanes, fused_multiply_add, load, multiply_add, spread, store
 from algebra.runtime.compiling import subroutine
 
-Value = tuple[Lanes, ...]
+type Value = tuple[Lanes, ...]
+type Array = np.ndarray
 DOUBLE, DOUBLE_DOUBLE = (2,), (2, 2)
 UNIT = {DOUBLE: 2.0**-50, DOUBLE_DOUBLE: 2.0**-100}
 

@@ -52,24 +52,13 @@ def _bound_errors(
 
 
 @kernel
-def _krawczyk(
-    program: Program,
-    n: int,
-    unit: float,
-    monomials: Any,
-    sizes: Any,
-    radii: Any,
-    values: Any,
-    errors: Any,
-    columns: Any,
-    triangle: Any,
-    bounds: Any,
-) -> None:
+def _krawczyk(program: Program, n: int, unit: float, scratch: tuple) -> None:
     """With Y near the inverse of J, and discs of radii r about x, |K - x| <= b + M r, where b bounds
     |Y F(x)| and M bounds |I - Y J| over the discs. If b + M r < r, the discs hold exactly one solution.
 
     `radii` comes in with those of the parameters and gets r; `bounds` gets b + M r.
     """
+    monomials, sizes, radii, values, errors, columns, triangle, bounds = scratch
     zero, nothing = real_like(values, spread(0.0)), spread(0.0)
     evaluate(program, monomials, values, len(values))
     for i in range(n):
@@ -104,18 +93,10 @@ def _krawczyk(
 
 
 @kernel
-def _enclose_all(
-    program: Program,
-    unit: float,
-    variables: Any,
-    parameter_radii: Any,
-    results: tuple[Any, Any, Any, Any],
-    flat_monomials: Any,
-    flat_values: Any,
-    scratch: tuple[Any, Any, Any, Any, Any, Any, Any, Any],
-) -> None:
+def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, flat: tuple, scratch: tuple) -> None:
+    (variables, parameter_radii), (flat_monomials, flat_values) = given, flat
     inner, outer, extras, extra_radii = results
-    monomials, sizes, radii, values, errors, columns, triangle, bounds = scratch
+    _, _, radii, values, errors, _, _, bounds = scratch
     n, parts = inner.shape[1], len(flat_values) // len(values)
     first_extra = len(values) - extras.shape[1]
     for start in range(0, len(variables), WIDTH):
@@ -125,7 +106,7 @@ def _enclose_all(
                 flat_monomials[parts + row, lane] = variables[start + lane, row]
             for k in range(parameter_radii.shape[1]):
                 radii[1 + n + k, lane] = parameter_radii[start + lane, k]
-        _krawczyk(program, n, unit, monomials, sizes, radii, values, errors, columns, triangle, bounds)
+        _krawczyk(program, n, unit, scratch)
         for lane in range(lanes):
             for i in range(n):
                 inner[start + lane, i], outer[start + lane, i] = bounds[i, lane], radii[1 + i, lane]
@@ -155,14 +136,13 @@ def enclose(program: Program, points: np.ndarray, parameters: np.ndarray, parame
     extras = polynomials - n * (1 + n + m)
     results = np.empty((count, n)), np.empty((count, n)), np.empty((count, extras), complex), np.empty((count, extras))
     monomials, values = monomial_array(program, n + m, kind), zeros(polynomials, kind)
-    sizes, radii, errors, bounds = (
-        empty_lanes(rows, np.float64) for rows in (len(monomials), len(monomials), polynomials, n + n * n)
-    )
+    rows = len(monomials), len(monomials), polynomials, n + n * n
+    sizes, radii, errors, bounds = (empty_lanes(length, np.float64) for length in rows)
     radii[:] = 0
     scratch = monomials, sizes, radii, values, errors, zeros(2 * n * n, kind), zeros(2 * n * n, kind), bounds
     variables = np.concatenate([points, parameters], axis=1).reshape(count, -1)
     flat = monomials.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
-    _enclose_all(program, UNIT[kind], variables, np.ascontiguousarray(parameter_radii), results, *flat, scratch)
+    _enclose_all(program, UNIT[kind], (variables, np.ascontiguousarray(parameter_radii)), results, flat, scratch)
     # Every comparison with NaN is False, so a NaN proves nothing.
     proved: Any = ((results[0] < results[1]) & (results[1] < np.inf)).all(axis=1)
     return Discs(proved, *results)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import flint
 import numpy as np
 
+from algebra.homotopy.arithmetic import Array
 from algebra.homotopy.discs import Discs, enclose
 from algebra.homotopy.parameters import Parameters, parameters_of
 from algebra.homotopy.program import compile_program
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System
+from algebra.rings import System
 
 _ROUNDING = 2.0**-50
 
@@ -29,14 +29,7 @@ class Readings(NamedTuple):
 class Numerics:
     """`sizes` are typical absolute values of the unknowns, and `typical` those of the columns."""
 
-    def __init__(
-        self,
-        system: System,
-        circular: np.ndarray,
-        sizes: np.ndarray,
-        typical: np.ndarray,
-        surplus: Sequence[Polynomial] = (),
-    ) -> None:
+    def __init__(self, system: System, circular: Array, sizes: Array, typical: Array, surplus: Sequence = ()) -> None:
         self.circular = circular
         self.scales = _power_of_two(sizes)
         self.column_scales = np.where(circular, 1, _power_of_two(np.abs(typical)))
@@ -55,10 +48,8 @@ class Numerics:
         """Outputs are computed for the `wanted` points only, which must be real."""
         discs = enclose(self.program, points, parameters.values, parameters.radii)
         with np.errstate(all="ignore"):
-            nonzero, surplus = (
-                np.abs(discs.extras[:, places]) * (1 - _ROUNDING) > discs.extra_radii[:, places]
-                for places in (self._nonzero, self._surplus)
-            )
+            not_zero = np.abs(discs.extras) * (1 - _ROUNDING) > discs.extra_radii
+            nonzero, surplus = not_zero[:, self._nonzero], not_zero[:, self._surplus]
             values = discs.extras[wanted].real
             errors = discs.extra_radii[wanted] + _ROUNDING * np.abs(values)
             outputs = values[:, self._tops] / values[:, self._bottoms]

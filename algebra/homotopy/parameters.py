@@ -46,9 +46,8 @@ def parameters_of(rows: np.ndarray, circular: np.ndarray, scales: np.ndarray, ki
             for row, k in np.ndindex(parts.shape[:2]):
                 column = columns[k]
                 value = flint.arb(repr(float(rows[row, column])))
-                parts[row, k] = split(
-                    value.sin() if is_sine[k] else value.cos() if circular[column] else value / scales[column]
-                )
+                parameter = value.sin() if is_sine[k] else value.cos() if circular[column] else value / scales[column]
+                parts[row, k] = split(parameter)
     values = np.zeros((*parts.shape[:2], len(kind), 2))
     values[..., 0] = parts[..., : len(kind)]
     coordinates = values[:, ~is_sine]

@@ -6,22 +6,10 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 
-from algebra.homotopy.arithmetic import (
-    conjugate,
-    get,
-    negative,
-    product_add,
-    put,
-    real_like,
-    reciprocal,
-    scale_add,
-    zeros,
-)
+from algebra.homotopy import arithmetic
+from algebra.homotopy.arithmetic import get, negative, product_add, put, real_like, scale_add, zeros
 from algebra.modular.lanes import spread
-from algebra.rings.constants import ball
-from algebra.rings.monomials import MonomialValues
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System
+from algebra.rings import MonomialValues, Polynomial, System, ball
 from algebra.runtime.compiling import kernel
 from algebra.runtime.precision import precision
 
@@ -120,9 +108,9 @@ def solve_linear(values: Any, n: int, sides: int, columns: Any, triangle: Any) -
         for k in range(j, n + sides):
             overlap = zero
             for i in range(n):
-                overlap = product_add(conjugate(get(columns, j * n + i)), get(columns, k * n + i), overlap)
+                overlap = product_add(arithmetic.conjugate(get(columns, j * n + i)), get(columns, k * n + i), overlap)
             if k == j:
-                scale = negative(reciprocal(overlap))
+                scale = negative(arithmetic.reciprocal(overlap))
                 continue
             factor = product_add(overlap, scale, zero)
             put(triangle, k * n + j, factor)

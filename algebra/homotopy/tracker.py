@@ -9,19 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from algebra.homotopy.arithmetic import (
-    add,
-    get,
-    negative,
-    product_add,
-    put,
-    real_like,
-    reciprocal,
-    scale_add,
-    squared_size,
-    times_i,
-    zeros,
-)
+from algebra.homotopy import arithmetic
+from algebra.homotopy.arithmetic import Array, add, get, negative, product_add, put, real_like, scale_add
 from algebra.homotopy.program import Program, evaluate, monomial_array, solve_linear
 from algebra.modular.lanes import WIDTH, load, spread, store
 from algebra.runtime.compiling import kernel
@@ -43,10 +32,10 @@ def set_parameters(circular: Any, ends: Any, state: Any, monomials: Any, first: 
         rate = add(get(ends, len(circular) + coordinate), negative(target))
         z = scale_add(rate, load(state, _NEXT_S), nothing, target)
         if circular[coordinate]:
-            inverse = reciprocal(z)
+            inverse = arithmetic.reciprocal(z)
             cosine = scale_add(add(z, inverse), half, nothing, zero)
-            sine = times_i(add(cosine, negative(z)))
-            turning = times_i(product_add(rate, inverse, zero))
+            sine = arithmetic.times_i(add(cosine, negative(z)))
+            turning = arithmetic.times_i(product_add(rate, inverse, zero))
             put(monomials, first + k, cosine)
             put(rates, k, product_add(sine, turning, zero))
             z, rate = sine, product_add(negative(cosine), turning, zero)
@@ -70,7 +59,7 @@ def _predict_and_correct(
         for block in range(2):
             tangent = get(vectors, (_TANGENT + 2 * block) * n + i)
             shift = scale_add(tangent, load(state, _WEIGHTS + 1 + block), nothing, shift)
-        move = move + squared_size(shift)
+        move = move + arithmetic.squared_size(shift)
         put(monomials, 1 + i, add(point, shift))
     store(state, _MOVE, move)
     for iteration in range(2):
@@ -86,7 +75,7 @@ def _predict_and_correct(
         for i in range(n):
             step = get(columns, n * n + i)
             point = add(get(monomials, 1 + i), negative(step))
-            change, size = change + squared_size(step), size + squared_size(point)
+            change, size = change + arithmetic.squared_size(step), size + arithmetic.squared_size(point)
             put(monomials, 1 + i, point)
             put(vectors, _TRIAL * n + i, point)
             put(vectors, _TRIAL_TANGENT * n + i, get(columns, n * n + n + i))
@@ -132,22 +121,12 @@ def _judge(state: Any, vectors: Any, lane: int, caution: float, noise: float, pa
 
 
 @kernel
-def _next_paths(
-    state: Any,
-    vectors: Any,
-    ends: Any,
-    points: Any,
-    coordinates: Any,
-    taken: int,
-    start: float,
-    caution: float,
-    noise: float,
-    patience: int,
-) -> int:
+def _next_paths(state: Any, vectors: Any, ends: Any, points: Any, coordinates: Any, taken: int, settings: tuple) -> int:
     """Judge every lane; an ended path is written back, and the next one takes its lane.
 
     Returns how many paths have been taken, or -1 when all are done.
     """
+    start, caution, noise, patience = settings
     busy = False
     for lane in range(WIDTH):
         path = int(state[_PATH, lane])
@@ -170,29 +149,11 @@ def _next_paths(
 
 
 @kernel
-def _follow(
-    program: Program,
-    circular: Any,
-    points: Any,
-    coordinates: Any,
-    start: float,
-    caution: float,
-    noise: float,
-    patience: int,
-    state: Any,
-    vectors: Any,
-    flat_vectors: Any,
-    ends: Any,
-    flat_ends: Any,
-    rates: Any,
-    monomials: Any,
-    values: Any,
-    columns: Any,
-    triangle: Any,
-) -> None:
+def _follow(program: Program, circular: Any, points: Any, coordinates: Any, settings: tuple, scratch: tuple) -> None:
+    state, vectors, flat_vectors, ends, flat_ends, rates, monomials, values, columns, triangle = scratch
     taken = np.int64(0)
     while True:
-        taken = _next_paths(state, flat_vectors, flat_ends, points, coordinates, taken, start, caution, noise, patience)
+        taken = _next_paths(state, flat_vectors, flat_ends, points, coordinates, taken, settings)
         if taken < 0:
             return
         set_parameters(circular, ends, state, monomials, 1 + len(vectors) // 6, rates)
@@ -201,10 +162,10 @@ def _follow(
 
 def follow(
     program: Program,
-    circular: np.ndarray,
-    points: np.ndarray,
-    targets: np.ndarray,
-    starts: np.ndarray | None,
+    circular: Array,
+    points: Array,
+    targets: Array,
+    starts: Any,
     caution: float = 0.2,
     patience: int = 400,
 ) -> np.ndarray:
@@ -217,12 +178,13 @@ def follow(
     ended = points.reshape(len(points), -1).copy()
     coordinates = np.concatenate([targets, targets if starts is None else starts], axis=1).reshape(len(points), -1)
     state = np.full((_WEIGHTS + 3, WIDTH), -1.0)
-    vectors, ends = zeros(6 * n, kind), zeros(2 * len(circular), kind)
-    scratch = zeros(n * (1 + n + m), kind), zeros(n * (n + 2), kind), zeros(n * (n + 2), kind)
-    settings = float(starts is not None), caution, 1e-10 ** len(kind), patience
-    _follow(
-        *(program, circular, ended, coordinates, *settings, state),
-        *(vectors, vectors.reshape(-1, WIDTH), ends, ends.reshape(-1, WIDTH)),
-        *(zeros(m, kind), monomial_array(program, n + m, kind), *scratch),
+    vectors, ends = arithmetic.zeros(6 * n, kind), arithmetic.zeros(2 * len(circular), kind)
+    scratch = (
+        arithmetic.zeros(n * (1 + n + m), kind),
+        arithmetic.zeros(n * (n + 2), kind),
+        arithmetic.zeros(n * (n + 2), kind),
     )
+    settings = float(starts is not None), caution, 1e-10 ** len(kind), patience
+    lanes = state, vectors, vectors.reshape(-1, WIDTH), ends, ends.reshape(-1, WIDTH), arithmetic.zeros(m, kind)
+    _follow(program, circular, ended, coordinates, settings, (*lanes, monomial_array(program, n + m, kind), *scratch))
     return ended.reshape(points.shape)

@@ -14,9 +14,7 @@ from algebra.runtime.job import Job
 SECONDS = 60
 POSSIBLE_TERMS = 10**10
 MEMORY_BYTES = 2 << 30
-ADVICE = (
-    "Give numbers to more of the symbols, place the frames so that more coordinates are 0, or keep another unknown."
-)
+ADVICE = "Give numbers to more symbols, place the frames so that more coordinates are 0, or keep another unknown."
 _QUICK_TERMS = 200_000
 _QUICK_WORK = 5_000_000
 
@@ -39,9 +37,7 @@ def symbolic_job(options: dict[str, Any]) -> Iterator[Job]:
         raise TimeLimitReached(f"{late}. {ADVICE} A longer timeout may also do.") from None
 
 
-def bounded[Outcome](
-    function: Callable[..., Outcome], arguments: tuple[Any, ...], terms: int, job: Job, long: bool = False
-) -> Outcome:
+def bounded[T](function: Callable[..., T], arguments: tuple, terms: int, job: Job, long: bool = False) -> T:
     """Call a function whose result has at most so many `terms`, within the limits of time and memory."""
     if terms > POSSIBLE_TERMS:
         raise TooLarge(f"the next step may have more than the limit of {POSSIBLE_TERMS:,} terms")

@@ -15,7 +15,7 @@ from algebra.ideals.reduced_basis import reduced_basis
 from algebra.input.expressions import name_of
 from algebra.input.systems import as_list, build_system, declared, equations_of
 from algebra.modular.primes import LEARNING_BITS
-from algebra.rings.system import System
+from algebra.rings import System, poly_over
 from algebra.runtime.job import Job
 
 
@@ -36,10 +36,7 @@ def groebner(
     if len(moduli | ({modulus} - {None})) > 1:
         raise InputError("modulus", "the polynomials are over different prime fields")
     if moduli:
-        modulus, items = (
-            moduli.pop(),
-            [item.as_expr() if isinstance(item, sympy.Poly) else item for item in items],
-        )
+        modulus, items = (moduli.pop(), [item.as_expr() if isinstance(item, sympy.Poly) else item for item in items])
     with Job(**options) as job:
         parsed = equations_of(items, "equation")
         system = build_system(parsed, None if unknowns is None else declared(unknowns, "unknowns", parsed), job)
@@ -49,7 +46,7 @@ def groebner(
             return _modular_basis(system, monomial_order, whole_number("modulus", modulus, 2), job)
         table = Table.of(system.ring, system.equations, system.field)
         basis = retried(lambda: reduced_basis(table, monomial_order, job))
-        return [system.field.sympy_polynomial(terms, list(system.unknowns)) for terms in job.each(basis)]
+        return [poly_over(system.field, terms, system.unknowns) for terms in job.each(basis)]
 
 
 def require_polynomials(system: System) -> None:
@@ -84,7 +81,6 @@ def _modular_basis(system: System, order: Order, prime: int, job: Job) -> list[s
         polynomials.append({monomial: residue for monomial, residue in terms.items() if residue})
     residues = np.array([residue for terms in polynomials for residue in terms.values()], dtype=np.int64)
     run = F4([tuple(terms) for terms in polynomials], residues, prime, order, job)
-    return [
-        sympy.Poly.from_dict(dict(zip(run.support(g), run.coefficients(g).tolist())), *system.unknowns, modulus=prime)
-        for g in job.each(run.rewriting_rules(run.leading_monomials))
-    ]
+    rules = job.each(run.rewriting_rules(run.leading_monomials))
+    basis = (dict(zip(run.support(rule), run.coefficients(rule).tolist())) for rule in rules)
+    return [sympy.Poly.from_dict(terms, *system.unknowns, modulus=prime) for terms in basis]

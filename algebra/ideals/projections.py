@@ -12,11 +12,7 @@ from algebra.bases.table import Table
 from algebra.errors import retried
 from algebra.ideals.bounds import bounded
 from algebra.ideals.reduced_basis import reduced_basis
-from algebra.rings.constants import rational
-from algebra.rings.normal_forms import normalised
-from algebra.rings.polynomials import Polynomial, as_expression, collected
-from algebra.rings.system import System
-from algebra.rings.variables import Name, Ring
+from algebra.rings import Name, Polynomial, Ring, System, as_expression, collected, normalised, rational
 from algebra.runtime.job import Job
 
 

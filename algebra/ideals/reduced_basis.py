@@ -1,6 +1,6 @@
 """Reduced Gröbner bases with exact coefficients."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import flint
 import numpy as np
@@ -9,10 +9,10 @@ from algebra.bases.f4 import F4
 from algebra.bases.monomials import Order
 from algebra.bases.table import Table
 from algebra.errors import CheckFailed
-from algebra.modular.lifting import lift
+from algebra.modular.lifting import Image, lift
 from algebra.modular.primes import Block
 from algebra.quotient.shape import ShapeBasis
-from algebra.rings.monomials import Monomial
+from algebra.rings import Monomial
 from algebra.runtime.job import Job
 
 Terms = dict[Monomial, list[flint.fmpq]]
@@ -31,7 +31,7 @@ def reduced_basis(table: Table, order: Order, job: Job, eliminated: int = 0) -> 
 
 
 def confirmed_run(table: Table, job: Job, order: Order | None = None) -> F4:
-    run, again = table.two_runs(job, order)
+    run, again = table.runs(job, order)
     if again.leading_monomials != run.leading_monomials:
         raise CheckFailed("two primes disagree on the Gröbner basis")
     return run
@@ -48,16 +48,13 @@ def exact_rules(table: Table, run: F4, rules: Sequence[int], job: Job) -> list[T
     return _lifted(table, supports, image, trace.work, job)
 
 
-def _lifted(
-    table: Table, supports: list[list[Monomial]], image: Callable[[Block], np.ndarray], work: int, job: Job
-) -> list[Terms]:
+def _lifted(table: Table, supports: list[list[Monomial]], image: Image, work: int, job: Job) -> list[Terms]:
     degree = table.field.degree
     lifted = lift(image, [len(support) for support in supports], table.field.minimal_polynomial, work, job)
     basis = []
     for support, (numerators, denominator) in zip(supports, lifted):
         terms = {}
-        for k, monomial in enumerate(support):
-            job.checkpoint()
+        for k, monomial in job.each(enumerate(support)):
             terms[monomial] = [flint.fmpq(part, denominator) for part in numerators[k * degree : (k + 1) * degree]]
         basis.append({monomial: parts for monomial, parts in terms.items() if any(parts)})
     return basis

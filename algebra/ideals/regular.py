@@ -2,8 +2,7 @@
 
 import dataclasses
 
-from algebra.rings.polynomials import determinant
-from algebra.rings.system import System
+from algebra.rings import System, determinant
 from algebra.runtime.job import Job
 
 _WEIGHT = 1 << 30

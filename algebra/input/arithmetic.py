@@ -4,7 +4,7 @@ import math
 
 from algebra import limits
 from algebra.errors import InputTooLarge
-from algebra.rings.polynomials import Polynomial
+from algebra.rings import Polynomial
 
 _NUMBER_BITS = math.ceil(limits.NUMBER_DIGITS * math.log2(10))
 _MULTIPLICATIONS = 200_000_000

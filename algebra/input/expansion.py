@@ -14,11 +14,7 @@ from algebra import limits
 from algebra.errors import InputError, InputTooLarge
 from algebra.input.arithmetic import power, product
 from algebra.input.syntax import Call, Constant, Equation, Name, Power, Product, Sum, Tree, walk
-from algebra.rings import constants
-from algebra.rings.number_field import is_zero
-from algebra.rings.polynomials import Polynomial, as_expression
-from algebra.rings.system import Ratio
-from algebra.rings.variables import context_of
+from algebra.rings import Polynomial, Ratio, as_expression, constants, context_of, is_zero
 from algebra.runtime.job import Job
 from algebra.runtime.precision import precision
 
@@ -195,10 +191,7 @@ class Expander:
         angle = self.meanings[variable]
         self.angles[variable] = self._variable(sympy.cos(angle)), self._variable(sympy.sin(angle))
         c, s = map(self.ring.gen, self.angles[variable])
-        first, second = (
-            flint.fmpz_poly.chebyshev_t(abs(multiple)),
-            flint.fmpz_poly.chebyshev_u(abs(multiple) - 1),
-        )
+        first, second = (flint.fmpz_poly.chebyshev_t(abs(multiple)), flint.fmpz_poly.chebyshev_u(abs(multiple) - 1))
         cosine, sine = (sum(a * c**k for k, a in enumerate(p.coeffs())) for p in (first, second))
         return cosine, sine * s * int(math.copysign(1, multiple))
 

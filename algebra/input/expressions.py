@@ -1,6 +1,6 @@
 """Python and sympy objects become the same trees as text does."""
 
-import decimal as decimals
+import decimal
 import math
 from numbers import Rational, Real
 from typing import Any
@@ -13,20 +13,8 @@ from sympy.core.function import AppliedUndef
 
 from algebra import limits
 from algebra.errors import InputError, InputTooLarge
-from algebra.input.syntax import (
-    FUNCTIONS,
-    MINUS_ONE,
-    Call,
-    Constant,
-    Equation,
-    Name,
-    Power,
-    Product,
-    Sum,
-    Tree,
-    decimal,
-    parse,
-)
+from algebra.input import syntax
+from algebra.input.syntax import MINUS_ONE, Call, Constant, Equation, Name, Power, Product, Sum, Tree
 
 SYMBOL_KINDS = (sympy.Symbol, sympy.Indexed, AppliedUndef)
 _DOUBLE_BITS = 53
@@ -40,7 +28,7 @@ def name_of(unknown: Any) -> str:
 
 def equation_of(value: Any, place: str) -> Equation:
     if isinstance(value, str):
-        return parse(value, place)
+        return syntax.parse(value, place)
     if isinstance(value, sympy.Poly):
         if value.domain.is_FiniteField:
             raise InputError(place, f"the coefficients are in {value.domain}, not in the complex numbers")
@@ -54,7 +42,7 @@ def equation_of(value: Any, place: str) -> Equation:
 
 
 def _number(value: Any, place: str) -> flint.fmpq:
-    """A float means its shortest decimal."""
+    """A float means its shortest syntax.decimal."""
     if isinstance(value, Rational | flint.fmpz | flint.fmpq):
         return flint.fmpq(int(value.numerator), int(value.denominator))
     if isinstance(value, sympy.Float) and value._prec == _DOUBLE_BITS and 1e-300 < abs(value) < 1e300:
@@ -65,7 +53,7 @@ def _number(value: Any, place: str) -> flint.fmpq:
         text = repr(float(value)) if value == float(value) else mpmath.nstr(value, math.ceil(bits * math.log10(2)))
     if not text.lstrip("-")[:1].isdigit():
         raise InputError(place, f"expected a finite number, found {text}")
-    return decimal(text, place)
+    return syntax.decimal(text, place)
 
 
 def _tree(value: Any, place: str, depth: int = 0) -> Tree:
@@ -73,7 +61,7 @@ def _tree(value: Any, place: str, depth: int = 0) -> Tree:
         raise InputTooLarge(place, f"the expression nests more than {limits.NESTING} deep")
     if isinstance(value, bool | np.bool_):
         raise InputError(place, f"found {value}; for an equation, == compares at once, so use sympy.Eq or a string")
-    if isinstance(value, Real | sympy.Number | decimals.Decimal | flint.fmpz | flint.fmpq):
+    if isinstance(value, Real | sympy.Number | decimal.Decimal | flint.fmpz | flint.fmpq):
         return _number(value, place)
     if isinstance(value, complex | np.complexfloating | mpmath.mpc):
         return Sum((_number(value.real, place), Product((_number(value.imag, place), Constant("I")))))
@@ -88,7 +76,7 @@ def _tree(value: Any, place: str, depth: int = 0) -> Tree:
     if isinstance(value, sympy.AlgebraicNumber | sympy.UnevaluatedExpr):
         return _tree(value.as_expr() if value.is_AlgebraicNumber else value.args[0], place, depth + 1)
     function = type(value).__name__
-    if not (value.is_Add or value.is_Mul or value.is_Pow or function in FUNCTIONS) or value.is_Matrix:
+    if not (value.is_Add or value.is_Mul or value.is_Pow or function in syntax.FUNCTIONS) or value.is_Matrix:
         raise InputError(place, f"{function} is not allowed in an equation")
     parts = tuple(_tree(argument, place, depth + 1) for argument in value.args)
     if value.is_Pow:

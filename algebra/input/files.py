@@ -9,7 +9,7 @@ from typing import Any
 from algebra.errors import InputError
 from algebra.input.syntax import NAME, Equation, Name, parse
 from algebra.input.systems import build_system, declared, occurring
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.files import read_text
 from algebra.runtime.job import Job
 
@@ -52,10 +52,8 @@ def _phcpack(text: str, header: re.Match[str], name: str, job: Job) -> System:
     count = int(header[1])
     *polynomials, _ = text[header.end() :].split(";", count)
     if len(polynomials) < count or not count:
-        raise InputError(
-            name,
-            f"PHCpack's format: the first line announces {count} polynomials, but {len(polynomials)} end in ';'",
-        )
+        cause = f"the first line announces {count} polynomials, but {len(polynomials)} end in ';'"
+        raise InputError(name, f"PHCpack's format: {cause}")
     end = header.end() + sum(map(len, polynomials)) + count
     body = re.sub(r"\w+", lambda word: re.sub(r"^([0-9]*([eE][0-9]+)?)i$", r"\1I", word[0]), text[:end])
     equations = list(_pieces(body, header.end(), ";", name, job))
@@ -127,6 +125,5 @@ def _may_continue(previous: str, line: str) -> bool:
         return False
     indent, before = (len(text) - len(text.lstrip()) for text in (line, previous))
     sign = line.lstrip()[0]
-    return sign == "+" or (
-        sign in "-−" and (indent > before or (("=" in line) != ("=" in previous) and line.lstrip()[1:2] == " "))
-    )
+    looks_binary = ("=" in line) != ("=" in previous) and line.lstrip()[1:2] == " "
+    return sign == "+" or (sign in "-−" and (indent > before or looks_binary))

@@ -10,9 +10,7 @@ from sympy.polys.rings import PolyRing
 
 from algebra import limits
 from algebra.errors import InputTooLarge
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import Ratio, System
-from algebra.rings.variables import Ring, Role, context_of
+from algebra.rings import Polynomial, Ratio, Ring, Role, System, context_of
 
 
 class Model(NamedTuple):

@@ -15,19 +15,19 @@ from algebra.errors import InputError, InputTooLarge
 from algebra.input.expansion import CONSTANTS, Expander
 from algebra.input.expressions import SYMBOL_KINDS, equation_of, name_of
 from algebra.input.syntax import NAME, Equation, Name, walk
-from algebra.rings.constants import sympy_rational
-from algebra.rings.system import Ratio, System
-from algebra.rings.variables import Ring, Role
+from algebra.rings import Ratio, Ring, Role, System, sympy_rational
 from algebra.runtime.job import Job
+
+type Equations = Sequence[Equation]
+type Symbols = Mapping[str, sympy.Expr]
 
 _SHORT_TEXT = 200
 
 
 def as_list(items: Any, place: str) -> list[Any]:
     """One item stands for a list of one."""
-    if isinstance(items, str | sympy.Basic) and not isinstance(
-        items, sympy.MatrixBase | sympy.Tuple | sympy.GroebnerBasis
-    ):
+    collections = sympy.MatrixBase | sympy.Tuple | sympy.GroebnerBasis
+    if isinstance(items, str | sympy.Basic) and not isinstance(items, collections):
         return [items]
     if not isinstance(items, Iterable) or isinstance(items, Mapping | bytes):
         raise InputError(place, f"expected a list, found {type(items).__name__}")
@@ -105,14 +105,13 @@ def _is_plain_surd(value: sympy.Expr) -> bool:
 
 
 def build_system(
-    equations: Sequence[Equation],
-    unknowns: Mapping[str, sympy.Expr] | None,
+    equations: Equations,
+    unknowns: Symbols | None,
     job: Job,
-    nonzero: Sequence[Equation] = (),
-    parameters: Mapping[str, sympy.Expr] | None = None,
+    nonzero: Equations = (),
+    parameters: Symbols = frozendict(),
 ) -> System:
     """Without `unknowns`, they are the names that occur and are not parameters."""
-    parameters = parameters or {}
     given = [*equations, *nonzero]
     if unknowns is None:
         unknowns = {name: symbol for name, symbol in occurring(given).items() if name not in parameters}
@@ -159,9 +158,7 @@ def with_nonzero(system: System, nonzero: Any, job: Job) -> System:
         raise InputError("nonzero", "square roots of unknowns are not allowed here")
     system = system.with_role(added.ring.constants, Role.CONSTANT)
     target, one = system.ring, system.ring.constant(1)
-    ratios = [system.outputs.get(name) for name in added.outputs] + [
-        Ratio(target[c], one) for c in added.ring.constants
-    ]
+    ratios = [*map(system.outputs.get, added.outputs), *(Ratio(target[c], one) for c in added.ring.constants)]
     polynomials = []
     for condition in added.nonzero:
         degrees = [max(int(degree), 0) for degree in condition.degrees()]

@@ -15,9 +15,7 @@ _MOSTLY_KERNELS = 3_000_000
 _BLOCKS_AT_ONCE = 16
 
 
-def images_of[Image](
-    image: Callable[[Block], Image], minimal_polynomial: flint.fmpz_poly, work: int, job: Job
-) -> Generator[Image]:
+def images_of[T](image: Callable[[Block], T], minimal_polynomial: flint.fmpz_poly, work: int, job: Job) -> Generator[T]:
     """`work` is the multiply-adds in a lane. The images never end, so the caller must close them."""
     blocks = blocks_of(split_primes(minimal_polynomial, PRIME_BITS, job))
     return job.map(image, blocks, Work.KERNELS if work > _MOSTLY_KERNELS else Work.PYTHON)

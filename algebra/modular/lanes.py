@@ -58,10 +58,8 @@ def _define_operator(function: Any, instruction: str) -> None:
     lower_builtin(function, LanesType, LanesType)(lambda _, builder, __, a: getattr(builder, instruction)(*a))
 
 
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
+for _pair in (operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"), (operator.truediv, "fdiv"):
+    _define_operator(*_pair)
 
 
 def _row_pointer(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:

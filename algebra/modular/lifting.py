@@ -18,6 +18,8 @@ from algebra.modular.primes import Block
 from algebra.modular.remaindering import Remainderer
 from algebra.runtime.job import Job
 
+type Image = Callable[[Block], np.ndarray]
+
 # A number is accepted when it is this many bits shorter than the product of the random primes.
 MARGIN_BITS = 64
 _HOPELESS_PRIMES = 4 * WIDTH
@@ -49,9 +51,7 @@ def _strategy(work: int, primes: int) -> _Strategy:
     return _Strategy(2 if primes < 2_000 else 1, 1.4)
 
 
-def lift(
-    image: Callable[[Block], np.ndarray], sizes: Sequence[int], minimal_polynomial: flint.fmpz_poly, work: int, job: Job
-) -> list[Lifted]:
+def lift(image: Image, sizes: Sequence[int], minimal_polynomial: flint.fmpz_poly, work: int, job: Job) -> list[Lifted]:
     """Recover the numbers whose residues `image` gives, in consecutive groups of the given `sizes`.
 
     Each group gets its own denominator.
@@ -61,12 +61,7 @@ def lift(
 
 
 def lift_images(
-    images: Iterator[tuple[Block, np.ndarray]],
-    sizes: Sequence[int],
-    degree: int,
-    work: int,
-    job: Job,
-    expected_bits: int = 0,
+    images: Iterator, sizes: Sequence[int], degree: int, work: int, job: Job, expected_bits: int = 0
 ) -> list[Lifted]:
     """As `lift`, over a field of this degree. `expected_bits` is a guess at the numbers' length."""
     bounds = [degree * end for end in itertools.accumulate(sizes, initial=0)]

@@ -5,19 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from algebra.modular.lanes import (
-    ALL_LANES,
-    WIDTH,
-    dot,
-    inverse,
-    load,
-    modulus_of,
-    multiply_add,
-    reduced,
-    spread,
-    store,
-    zero_lanes,
-)
+from algebra.modular import lanes
+from algebra.modular.lanes import WIDTH, dot, inverse, load, modulus_of, multiply_add, reduced, spread, store
 from algebra.modular.primes import Block
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
@@ -48,7 +37,7 @@ def _invert(values: Any, primes: Any) -> int:
     modulus = modulus_of(primes)
     zeros = 0
     for k in range(len(values)):
-        zeros |= zero_lanes(load(values, k))
+        zeros |= lanes.zero_lanes(load(values, k))
         store(values, k, inverse(load(values, k), modulus))
     return zeros
 
@@ -70,8 +59,8 @@ def _berlekamp_massey(
             if n < degree:
                 break
             discrepancy = dot(current, 0, sequences[which], n, degree + 1, modulus)
-            zeros = zero_lanes(discrepancy) | dropped
-            if zeros == ALL_LANES:
+            zeros = lanes.zero_lanes(discrepancy) | dropped
+            if zeros == lanes.ALL_LANES:
                 continue
             previous, gap = earlier[which], n - history[which, 1]
             reach = history[which, 0] + gap
@@ -157,7 +146,7 @@ class QuotientRing:
         """Consecutive convergents have a constant determinant, so the one before a / f nearly inverts a."""
         last, before = self._denominators(a)
         if len(last) <= self.degree:
-            self.block.dropped = ALL_LANES
+            self.block.dropped = lanes.ALL_LANES
         constant = self.multiply(a, before)[-1:]
         scaled = self.block.balanced(before * reciprocals(constant, self.block))
         return np.vstack([np.zeros((self.degree - len(scaled), WIDTH)), scaled])

@@ -20,23 +20,13 @@ _MOST_DOUBLES = 40_000
 
 
 @kernel
-def _krylov(
-    entries: Any,
-    columns: Any,
-    ends: Any,
-    products: Any,
-    weights: Any,
-    watched: Any,
-    functionals: Any,
-    state: Any,
-    values: Any,
-    primes: Any,
-) -> None:
+def _krylov(entries: Any, layout: tuple, functionals: Any, state: Any, values: Any, primes: Any) -> None:
     """For each row of `values`: note the functional on `watched`, then compose it with multiplication by t.
 
     `state` holds the functional on the standard monomials, then on the panels' rows. t is the sum of
     weights[v] * x_v, and products[v] has the places in `state` of x_v times each standard monomial.
     """
+    columns, ends, products, weights, watched = layout
     flat, size = state.reshape(-1), functionals.shape[1]
     first_panel = len(state) - len(ends)
     one, two = np.uint64(1), np.uint64(2)
@@ -117,8 +107,7 @@ class KrylovMatrix:
         lanes = max(at_once // steps, 1)
         for lane in range(0, WIDTH, lanes):
             some = slice(lane, lane + lanes)
-            for start in range(0, steps, at_once):
-                job.checkpoint()
+            for start in job.each(range(0, steps, at_once)):
                 noted = values[some, start : start + at_once]
-                _krylov(self._entries[some], *layout, functionals[some], self._state, noted, self._primes[some])
+                _krylov(self._entries[some], layout, functionals[some], self._state, noted, self._primes[some])
         return np.ascontiguousarray(values.T), functionals.T

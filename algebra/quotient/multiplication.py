@@ -13,7 +13,7 @@ from algebra.bases.staircase import standard_monomials
 from algebra.modular.lanes import WIDTH
 from algebra.modular.primes import Block
 from algebra.quotient.krylov import KrylovMatrix, Panels
-from algebra.rings.monomials import shifted
+from algebra.rings import shifted
 from algebra.runtime.job import Job
 
 _MIXTURES = 6
@@ -78,9 +78,8 @@ class Multiplication:
 
     def _matrix(self, selection: Selection) -> KrylovMatrix:
         if selection not in self._matrices:
-            self._matrices[selection] = KrylovMatrix(
-                self._recipe.panels(selection), self._coefficients, self._block, self._job
-            )
+            panels = self._recipe.panels(selection)
+            self._matrices[selection] = KrylovMatrix(panels, self._coefficients, self._block, self._job)
         return self._matrices[selection]
 
     def krylov(self, functional: np.ndarray, form: dict[int, int], watched: Sequence[int], steps: int) -> np.ndarray:
@@ -92,12 +91,8 @@ class Multiplication:
 
     def _tree(self) -> list[tuple[int, int, int]]:
         """(monomial, divisor, variable) for each standard monomial but 1, divisors first."""
-        edges = {
-            int(child): (parent, variable)
-            for variable, products in self._recipe.products.items()
-            for parent, child in enumerate(products)
-            if child < self._recipe.size
-        }
+        products, size = self._recipe.products.items(), self._recipe.size
+        edges = {int(child): (b, v) for v, row in products for b, child in enumerate(row) if child < size}
         return [(child, *edges[child]) for child in sorted(edges)]
 
     def trace_functional(self) -> np.ndarray:

@@ -16,9 +16,7 @@ from algebra.modular.primes import Block
 from algebra.modular.univariate import QuotientRing, shortest_recurrence
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
 from algebra.quotient.representation import LaneRepresentation, Representation
-from algebra.rings.system import System
-from algebra.rings.univariate import FieldPolynomial
-from algebra.rings.variables import Role
+from algebra.rings import Role, System
 from algebra.runtime.job import Job
 
 LARGEST_WEIGHT = 1 << 21
@@ -113,7 +111,4 @@ class Plan:
             return lanes.ring.block, np.vstack([lanes.ring.monic, *lanes.numerators, *[lanes.weights] * multiple])
 
         (lifted,) = lift_images(map(stacked, images), [length], field.degree, self.work, job, expected_bits)
-        ends = [field.degree * end for end in range(size + 1, length + 1, size)]
-        parts = [FieldPolynomial.from_integers(lifted.numerators[a:b], field) for a, b in zip([0, *ends], ends)]
-        weights = parts.pop() if multiple else None
-        return Representation(parts[0], tuple(parts[1:]), weights, self.multiplication.size)
+        return Representation.from_integers(lifted.numerators, field, size, self.multiplication.size)

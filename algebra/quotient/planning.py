@@ -16,8 +16,10 @@ from algebra.quotient.memory import Memory
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
 from algebra.quotient.plan import LARGEST_WEIGHT, Extension, Plan
 from algebra.quotient.representation import LaneRepresentation, Representation
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.job import Job
+
+type _Found = tuple[Plan, Table, LaneRepresentation]
 
 _PLANS_FOR_A_SHAPE = 4
 _LARGEST_REMEMBERED = 1 << 20
@@ -92,11 +94,11 @@ class _Planner:
 
     def _first_run(self, table: Table) -> F4:
         self.close()
-        self._second_runs = {table: self._running.enter_context(closing(table.two_runs(self._job)))}
+        self._second_runs = {table: self._running.enter_context(closing(table.runs(self._job)))}
         return next(self._second_runs[table])
 
     def _second_run(self, table: Table) -> F4:
-        return next(self._second_runs.pop(table)) if table in self._second_runs else table.full_run(self._job)
+        return next(self._second_runs.pop(table) if table in self._second_runs else table.runs(self._job, count=1))
 
     def _first_image(self, plan: Plan, table: Table) -> LaneRepresentation:
         self._job.checkpoint(f"representing {plan.distinct} solutions")
@@ -128,7 +130,7 @@ class _Planner:
             raise CheckFailed("two primes disagree on the dimension")
         return dimension
 
-    def _recall(self) -> tuple[Plan, Table, LaneRepresentation] | None:
+    def _recall(self) -> _Found | None:
         """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
         for plan in self._lessons.plans:
             table = self._table(plan.extension)
@@ -145,7 +147,7 @@ class _Planner:
     def _has_parasites(self, lanes: LaneRepresentation) -> bool:
         return bool(self._nonzero.polynomials) and any(map(lanes.ring.common_roots, lanes.evaluate(self._nonzero)))
 
-    def _learn(self) -> tuple[Plan, Table, LaneRepresentation] | int:
+    def _learn(self) -> _Found | int:
         """Try without removing the parasitic solutions first: it is cheaper, and often there are none."""
         extension = Extension()
         while True:
@@ -168,7 +170,7 @@ class _Planner:
                         return plan, table, lanes
             extension = Extension(saturated=True)
 
-    def _separate(self, extension: Extension, table: Table, run: F4) -> tuple[Plan, Table, LaneRepresentation]:
+    def _separate(self, extension: Extension, table: Table, run: F4) -> _Found:
         """A plan whose variable t separates the solutions: the last unknown, or else a linear form."""
         unknowns = extension.unknowns(self._system)
         original = extension, table, run
@@ -188,9 +190,7 @@ class _Planner:
                     raise CheckFailed("two primes disagree on the dimension")
         return self._separate_multiple(*original, unknowns)
 
-    def _separate_multiple(
-        self, extension: Extension, table: Table, run: F4, unknowns: range
-    ) -> tuple[Plan, Table, LaneRepresentation]:
+    def _separate_multiple(self, extension: Extension, table: Table, run: F4, unknowns: range) -> _Found:
         multiplication = MultiplicationTrace(run, table.variables, range(table.variables))
         block = self._block()
         distinct = Multiplication(multiplication, table.coefficients.in_lanes(block), block, self._job).hermite_rank()

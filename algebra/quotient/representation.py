@@ -1,8 +1,10 @@
 """The rational univariate representation: each solution is g_i(t) / f'(t) at a root t of f."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import flint
 import numpy as np
@@ -14,9 +16,7 @@ from algebra.modular.lifting import lift
 from algebra.modular.primes import Block, random_block
 from algebra.modular.residues import IntegerVector
 from algebra.modular.univariate import QuotientRing, reciprocals, shortest_recurrence, with_power_sums
-from algebra.rings.monomials import MonomialValues
-from algebra.rings.number_field import NumberField
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import FieldPolynomial, MonomialValues, NumberField
 from algebra.runtime.job import Job
 
 # So many products of residues add up exactly.
@@ -63,6 +63,14 @@ class Representation:
     numerators: tuple[FieldPolynomial, ...]
     weights: FieldPolynomial | None
     degree: int
+
+    @classmethod
+    def from_integers(cls, integers: Sequence[Any], field: NumberField, distinct: int, degree: int) -> Representation:
+        """Those of f, of the numerators and, unless all solutions are distinct, of the weights."""
+        ends = range(field.degree * (distinct + 1), len(integers) + 1, field.degree * distinct)
+        f, *parts = (FieldPolynomial.from_integers(integers[a:b], field) for a, b in zip([0, *ends], ends))
+        weights = parts.pop() if distinct < degree else None
+        return cls(f, tuple(parts), weights, degree)
 
     @property
     def field(self) -> NumberField:
@@ -120,10 +128,8 @@ class Representation:
     def satisfies(self, equations: Table) -> bool:
         """Exact substitution: whether every root of f gives a solution."""
         field = self.field
-        supports = [
-            [(*monomial, degree - sum(monomial)) for monomial in support]
-            for support, degree in zip(equations.supports, equations.degrees)
-        ]
+        pairs = zip(equations.supports, equations.degrees)
+        supports = [[(*monomial, degree - sum(monomial)) for monomial in support] for support, degree in pairs]
         monomials = MonomialValues.of((m for support in supports for m in support), equations.variables + 1)
         one = FieldPolynomial.from_integers([1] + [0] * (field.degree - 1), field)
         values = monomials.at([*self.numerators, self.polynomial.derivative()], one)

@@ -9,7 +9,7 @@ from algebra.errors import TooManySolutions
 from algebra.modular.lanes import ALL_LANES, WIDTH
 from algebra.modular.primes import Block, random_block
 from algebra.quotient.plan import Extension, Plan
-from algebra.rings.monomials import Monomial, shifted
+from algebra.rings import Monomial, shifted
 from algebra.runtime.job import Job
 
 

@@ -1,14 +1,14 @@
 """Solves a system modulo a prime by resultants and back-substitution alone."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import flint
 
 from algebra.resultants.ordering import Choice, cancelled, choices
 from algebra.resultants.pairwise import Resultant, by_sylvester, by_sympy
 from algebra.resultants.points import Point, Undecided, field_with
-from algebra.rings.polynomials import coefficients, degree, variables_of
+from algebra.rings import coefficients, degree, variables_of
 from algebra.runtime.job import Job
 
 type Residues = flint.nmod_mpoly
@@ -32,9 +32,7 @@ class BackSubstitution:
         self._spent = 0
         self._factored: dict[str, list[Residues]] = {}
 
-    def points(
-        self, equations: Sequence[Residues], nonzero: Sequence[Residues], *groups: Collection[int]
-    ) -> list[Point]:
+    def points(self, equations: list[Residues], nonzero: list[Residues], *groups: Collection[int]) -> list[Point]:
         """Every isolated solution, and a general point of every other component. `groups` are removed in turn."""
         if any(condition == 0 for condition in nonzero):
             return []

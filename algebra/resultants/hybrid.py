@@ -5,7 +5,6 @@ first m t^k that is not standard. Read as linear equations in the m, these form 
 determinant has one root for each solution.
 """
 
-import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -17,8 +16,7 @@ from algebra.bases.monomials import Order
 from algebra.bases.staircase import dimension_of, standard_monomials
 from algebra.bases.table import Table
 from algebra.resultants.points import Point, Undecided, echelon, field_with
-from algebra.rings.monomials import Monomial, shifted
-from algebra.rings.polynomials import determinant
+from algebra.rings import Monomial, determinant, shifted
 from algebra.runtime.job import Job
 
 _MOST_SOLUTIONS = 400
@@ -60,28 +58,19 @@ def hybrid_points(table: Table, prime: int, root: int, job: Job) -> list[Point]:
     rewritten = [unit for unit in units if unit not in standard]
     rules = [dict(zip(run.support(g), run.coefficients(g).tolist())) for g in run.rewriting_rules(leads + rewritten)]
     context = flint.nmod_mpoly_ctx.get(("v", count), prime, "degrevlex")
-    matrix = [
-        [context.from_dict({(0,) * (count - 1) + (k,): c for k, c in entry.items()}) for entry in row]
-        for row in hybrid_rows(rules[: len(leads)], columns)
-    ]
+    rows, last = hybrid_rows(rules[: len(leads)], columns), context.gen(count - 1)
+    matrix = [[sum((c * last**k for k, c in entry.items()), 0 * last) for entry in row] for row in rows]
+    # What is not a column is a linear combination of the columns.
+    others = zip(rewritten, rules[len(leads) :])
+    tails = {unit.index(1): context.from_dict({unit: 1}) - context.from_dict(rule) for unit, rule in others}
     start = Point(field_with(prime, 1), {})
     points = []
     eliminant = job.call(determinant, matrix, long=len(matrix) > _QUICK_SIZE)
-    for point in start.with_roots(count - 1, start.restricted(eliminant, count - 1)):
-        job.checkpoint()
+    for point in job.each(start.with_roots(count - 1, start.restricted(eliminant, count - 1))):
         reduced = echelon(job.each([point.value(entry) for entry in row] for row in matrix))
         if sorted(reduced) != list(range(len(columns) - 1)):
             raise Undecided
         null = {columns[column]: -row[-1] for column, row in reduced.items()}
-        point = dataclasses.replace(
-            point, values={**point.values, **{u.index(1): null[u[:-1]] for u in units if u in standard}}
-        )
-        # What is not a column is a linear combination of the columns.
-        tails = {
-            unit.index(1): context.from_dict({unit: 1}) - context.from_dict(rule)
-            for unit, rule in zip(rewritten, rules[len(leads) :])
-        }
-        points.append(
-            dataclasses.replace(point, values={**point.values, **{v: point.value(t) for v, t in tails.items()}})
-        )
+        point = point.with_values({unit.index(1): null[unit[:-1]] for unit in units if unit in standard})
+        points.append(point.with_values({variable: point.value(tail) for variable, tail in tails.items()}))
     return points

@@ -6,8 +6,7 @@ from typing import Any
 
 import flint
 
-from algebra.rings.monomials import Monomial
-from algebra.rings.polynomials import coefficients, collected, determinant
+from algebra.rings import Monomial, coefficients, collected, determinant
 
 Rows = list[list[Any]]
 

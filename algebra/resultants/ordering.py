@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from algebra.resultants.pairwise import most_terms
 from algebra.resultants.points import Point
-from algebra.rings.polynomials import coefficients, degree, variables_of
+from algebra.rings import coefficients, degree, variables_of
 from algebra.runtime.job import Job
 
 _REHEARSED_ORDERS = 8
@@ -50,9 +50,8 @@ def rehearsed(polynomials: Sequence[Any], removed: Sequence[int], witnesses: Seq
         if len(variables_of(polynomial)) < 2:
             return polynomial
         factors = [factor for factor, _ in polynomial.factor()[1]]
-        return math.prod(
-            (f for f in factors if len(factors) == 1 or any(w.solves(f) for w in witnesses)), start=polynomial**0
-        )
+        true = (f for f in factors if len(factors) == 1 or any(witness.solves(f) for witness in witnesses))
+        return math.prod(true, start=polynomial**0)
 
     states: list[tuple[int, list[int], list[Any]]] = [(0, [], list(polynomials))]
     finished = []

@@ -16,8 +16,7 @@ from algebra.errors import CheckFailed, LimitReached
 from algebra.modular.lifting import MARGIN_BITS, common_denominator
 from algebra.quotient.representation import Representation
 from algebra.resultants.points import Point
-from algebra.rings.monomials import MonomialValues
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import MonomialValues
 from algebra.runtime.job import Job
 
 _PROBES = 3
@@ -41,9 +40,8 @@ class _Quotient:
         backwards, series, length = _reversed(self.f, size + 1), Element([1]), 1
         while length < size:
             length *= 2
-            series = _modulo(
-                series.mul_low(2 - _modulo(backwards.mul_low(series, length), self.modulus), length), self.modulus
-            )
+            correction = 2 - _modulo(backwards.mul_low(series, length), self.modulus)
+            series = _modulo(series.mul_low(correction, length), self.modulus)
         self._series = series
 
     def reduced(self, a: Element) -> Element:
@@ -86,10 +84,8 @@ class _Quotient:
         values = monomials.at([self.reduced(x) for x in point], Element([1]), self.times)
         degree, integers = table.field.degree, table.coefficients.integers
         scalars = (Element(integers[k : k + degree])(theta) % self.modulus for k in range(0, len(integers), degree))
-        return [
-            self.reduced(sum((values[monomials.index[m]] * next(scalars) for m in support), Element()))
-            for support in table.supports
-        ]
+        terms = ((values[monomials.index[m]] * next(scalars) for m in support) for support in table.supports)
+        return [self.reduced(sum(some, Element())) for some in terms]
 
 
 class Lifting:
@@ -102,15 +98,13 @@ class Lifting:
         # One table gives the equations and their derivatives a common scale.
         derivatives = [p.derivative(v) for p in equations.polynomials for v in range(self._count)]
         scale = math.lcm(*(int(c.denominator) for p in equations.polynomials for c in p.coeffs()))
-        self._equations, self._jacobian = (
-            Table(equations.ring, [p * scale for p in group]) for group in (equations.polynomials, derivatives)
-        )
+        self._equations = Table(equations.ring, [p * scale for p in equations.polynomials])
+        self._jacobian = Table(equations.ring, [p * scale for p in derivatives])
         size = sum(point.count for point in points)
         sums = [[0] * (2 * size) for _ in range(self._count + 1)]
         for point in points:
             t, power = sum(weight * point.values[v] for v, weight in enumerate(form)), point.field.one()
-            for k in range(2 * size):
-                job.checkpoint()
+            for k in job.each(range(2 * size)):
                 for v in range(-1, self._count if k < size else 0):
                     sums[v][k] += int((power * point.values.get(v, 1)).trace())
                 power *= t
@@ -143,10 +137,8 @@ class Lifting:
         # The step moves the form's value away from t, so t is moved after it.
         value = sum(weight * (x - old * step) for weight, x, step in zip(self._form, self.point, steps))
         drift = fine.reduced(value - Element([0, 1])) // old
-        self.point = [
-            _modulo(x - old * (step + rough.times(x.derivative(), drift)), fine.modulus)
-            for x, step in zip(self.point, steps)
-        ]
+        moves = (step + rough.times(x.derivative(), drift) for x, step in zip(self.point, steps))
+        self.point = [_modulo(x - old * move, fine.modulus) for x, move in zip(self.point, moves)]
         self.f = _modulo(self.f - old * rough.times(self.f.derivative(), drift), fine.modulus)
         self._ring = _Quotient(self.f, self._prime, self._digits, self._job)
 
@@ -167,9 +159,7 @@ def exact_representation(liftings: Sequence[Lifting], equations: Table, job: Job
         job.checkpoint(f"lifting: {2 * bits} bits")
         for lifting in liftings:
             lifting.double()
-    ends = [field.degree * end for end in range(size + 1, len(integers) // field.degree + 1, size)]
-    f, *numerators = (FieldPolynomial.from_integers(integers[a:b], field) for a, b in zip([0, *ends], ends))
-    return Representation(f, tuple(numerators), None, size)
+    return Representation.from_integers(integers, field, size, size)
 
 
 def _reconstructed(liftings: Sequence[Lifting], job: Job) -> list[flint.fmpz] | None:

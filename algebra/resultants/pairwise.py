@@ -8,7 +8,7 @@ import flint
 import sympy
 
 from algebra.resultants.matrices import dixon_rows
-from algebra.rings.polynomials import degree, determinant
+from algebra.rings import degree, determinant, rational
 
 Resultant = Callable[[Any, Any, int], Any]
 
@@ -29,18 +29,15 @@ def by_sympy(f: Any, g: Any, variable: int) -> Any:
     symbols = sympy.symbols(f"v:{context.nvars() + 1}")  # the spare one keeps the resultant a Poly
     modular = isinstance(f, flint.nmod_mpoly)
     number = (lambda c: sympy.QQ(int(c))) if modular else (lambda c: sympy.QQ(c.numerator, c.denominator))
-    a, b = (
-        sympy.Poly.from_dict(
-            {(int(m[variable]), *(int(e) * (v != variable) for v, e in enumerate(m))): number(c) for m, c in p.terms()},
-            *symbols,
-            domain=sympy.QQ,
-        )
-        for p in (f, g)
-    )
+
+    def converted(polynomial: Any) -> sympy.Poly:
+        terms = {(m[variable], *m[:variable], 0, *m[variable + 1 :]): number(c) for m, c in polynomial.terms()}
+        return sympy.Poly.from_dict({tuple(map(int, m)): c for m, c in terms.items()}, *symbols, domain=sympy.QQ)
+
+    a, b = converted(f), converted(g)
     terms = a.resultant(b).as_dict()
-    return context.from_dict(
-        {m: int(c) % context.modulus() if modular else flint.fmpq(c.p, c.q) for m, c in terms.items()}
-    )
+    back = (lambda c: int(c) % context.modulus()) if modular else rational
+    return context.from_dict({monomial: back(c) for monomial, c in terms.items()})
 
 
 RESULTANTS: dict[str, Resultant] = {"sylvester": by_sylvester, "dixon": by_bezout, "sympy": by_sympy}

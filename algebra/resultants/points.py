@@ -7,7 +7,7 @@ from typing import Any
 
 import flint
 
-from algebra.rings.polynomials import coefficients, variables_of
+from algebra.rings import coefficients, variables_of
 
 
 class Undecided(Exception):
@@ -43,6 +43,9 @@ class Point:
         for coefficient in coefficients(polynomial, variable):
             total = total * self.values[variable] + self.value(coefficient)
         return total
+
+    def with_values(self, values: Mapping[int, Any]) -> Point:
+        return Point(self.field, {**self.values, **values}, self.free, self.loose)
 
     def solves(self, polynomial: flint.nmod_mpoly) -> bool:
         return self.value(polynomial).is_zero()

@@ -13,7 +13,7 @@ from algebra.resultants.padic_lifting import Lifting, exact_representation
 from algebra.resultants.pairwise import RESULTANTS
 from algebra.resultants.points import Point, Undecided
 from algebra.resultants.specialising import Specialisation
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.job import Job
 
 type Finder = Callable[[System, Specialisation, Job], list[Point]]
@@ -51,9 +51,8 @@ def represent(find: Finder, system: System, job: Job) -> Representation | int:
             raise CheckFailed("back-substitution gave a point that is no solution")
         return points
 
-    (prime, roots), (fresh, fresh_roots) = (
-        next(split_primes(equations.field.minimal_polynomial, LEARNING_BITS, job)) for _ in range(2)
-    )
+    minimal = equations.field.minimal_polynomial
+    (prime, roots), (fresh, fresh_roots) = (next(split_primes(minimal, LEARNING_BITS, job)) for _ in range(2))
     *conjugates, check = (simple_points(*pair) for pair in (*((prime, r) for r in roots), (fresh, fresh_roots[0])))
     if len({sum(point.count for point in points) for points in (*conjugates, check)}) > 1:
         raise CheckFailed("two primes disagree on the number of solutions")

@@ -12,11 +12,7 @@ from algebra.input.expressions import SYMBOL_KINDS
 from algebra.modular.primes import learning_prime
 from algebra.resultants.backsubstitution import BackSubstitution
 from algebra.resultants.points import Point
-from algebra.rings.constants import plain
-from algebra.rings.number_field import field_of
-from algebra.rings.polynomials import Polynomial, primitive
-from algebra.rings.system import System
-from algebra.rings.variables import Role
+from algebra.rings import Polynomial, Role, System, field_of, plain, primitive
 from algebra.runtime.job import Job
 
 _DRAWS = 2000
@@ -73,12 +69,8 @@ def specialised(system: System, job: Job) -> Specialisation:
     formulas, field, count = list(map(_spelled_out, system.parameters)), system.field, len(system.unknowns)
     for _ in range(_DRAWS):
         prime, root = learning_prime(field.minimal_polynomial, job)
-        known = {
-            constant: sum(
-                (c * flint.nmod(root, prime) ** k for k, c in enumerate(element.coeffs())), flint.nmod(0, prime)
-            )
-            for constant, element in zip(map(plain, field.constants), field.elements)
-        }
+        images = (flint.nmod_poly(e.numer(), prime)(root) / e.denom() for e in field.elements)
+        known = dict(zip(map(plain, field.constants), images))
         try:
             values = [int(value) for value in _values(formulas, known, prime, job)]
         except ZeroDivisionError, flint.utils.flint_exceptions.DomainError:
@@ -90,9 +82,7 @@ def specialised(system: System, job: Job) -> Specialisation:
     raise InputError("parameters", "they hold too many square roots of symbols; give those roots names of their own")
 
 
-def _values(
-    formulas: Sequence[sympy.Expr], known: Mapping[sympy.Expr, flint.nmod], prime: int, job: Job
-) -> list[flint.nmod]:
+def _values(formulas: list[sympy.Expr], known: Mapping, prime: int, job: Job) -> list[flint.nmod]:
     @functools.cache
     def drawn(_: object) -> flint.nmod:
         return flint.nmod(job.random.randrange(1, prime), prime)

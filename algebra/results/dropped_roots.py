@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import flint
 
 from algebra.errors import InputError
-from algebra.rings.number_field import field_of
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import FieldPolynomial, field_of
 from algebra.roots.isolation import Roots
 from algebra.runtime.job import Job
 from algebra.runtime.precision import precision
@@ -34,9 +33,8 @@ def true_factor(eliminant: FieldPolynomial, values: Sequence[tuple[flint.acb, in
     if any(count > 1 for count in matches):
         raise InputError("eliminant", "the solutions are too close together to sort them; ask for more digits")
     if not all(matches) or any(len(counts) > 1 for _, counts in powers):
-        raise InputError(
-            "eliminant", "only some roots of an irreducible polynomial are solutions, so no exact one fits"
-        )
+        cause = "only some roots of an irreducible polynomial are solutions, so no exact one fits"
+        raise InputError("eliminant", cause)
     return FieldPolynomial([math.prod(factor ** counts.pop() for factor, counts in powers)], rationals)
 
 

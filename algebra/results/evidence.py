@@ -4,8 +4,7 @@ import enum
 import math
 from dataclasses import dataclass
 
-from algebra.rings.constants import text_of
-from algebra.rings.number_field import NumberField
+from algebra.rings import NumberField, text_of
 
 ABOUT_NEARBY = "This answer is a claim about that nearby problem."
 
@@ -39,10 +38,8 @@ class Evidence:
             Bound.THEORY: "That no isolated one is missing is proved; that there is no other rests on random primes",
             None: "That none is missing rests on random primes",
         }
-        return (
-            f"Enclosures to {digits} digits are proved{problem}. " * any_listed
-            + f"{counts[self.bound]} (seed {self.seed})."
-        )
+        enclosures = f"Enclosures to {digits} digits are proved{problem}. " if any_listed else ""
+        return f"{enclosures}{counts[self.bound]} (seed {self.seed})."
 
 
 def nearby_notes(field: NumberField, proof: Proof) -> list[str]:

@@ -8,10 +8,7 @@ from decimal import Decimal
 import flint
 
 from algebra.errors import InputError, one_of
-from algebra.rings.constants import ball
-from algebra.rings.number_field import field_of
-from algebra.rings.polynomials import Polynomial, collected
-from algebra.rings.system import System
+from algebra.rings import Polynomial, System, ball, collected, field_of
 from algebra.runtime.precision import precision
 
 _DIGITS, _BITS = 32, 128
@@ -73,9 +70,7 @@ def _decimal_terms(polynomial: Polynomial, theta: flint.acb) -> list[tuple[str, 
         real, imaginary = ("0" if x.contains(0) else x.str(_DIGITS, radius=False) for x in (value.real, value.imag))
         values[monomial] = (str(c) if c.is_constant() else real), imaginary
     numbers = {monomial: list(map(Decimal, pair)) for monomial, pair in values.items()}
-    sizes = {
-        monomial: max(part.adjusted() if part else -math.inf for part in pair) for monomial, pair in numbers.items()
-    }
+    sizes = {m: max(part.adjusted() if part else -math.inf for part in pair) for m, pair in numbers.items()}
     # It computes in doubles, and takes tiny terms for zero.
     shift = max((size for monomial, size in sizes.items() if any(monomial)), default=max(sizes.values()))
     if any(abs(size - shift) > _DOUBLE_EXPONENT for size in sizes.values()):

@@ -10,7 +10,7 @@ from algebra.certify.enclosure import Encloser, Enclosure
 from algebra.certify.residuals import Verifier, allowed_residual
 from algebra.errors import CheckFailed
 from algebra.results.solution import Solution
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, midpoint, precision
 
@@ -99,9 +99,8 @@ class Reader:
                 for name in self._system.shown:
                     if name not in outputs:
                         balls[name] = centred(_angle(balls[f"cos({name})"], balls[f"sin({name})"]))
-                solutions.append(
-                    Solution(balls, self._system.shown, real, enclosure.multiplicity, residual, self._digits)
-                )
+                claims = real, enclosure.multiplicity, residual, self._digits
+                solutions.append(Solution(balls, self._system.shown, *claims))
         return solutions
 
     def _checked_residual(self, enclosure: Enclosure) -> mpmath.mpf:

@@ -60,9 +60,8 @@ class Solution(Mapping):
 
     def text(self, name: str, digits: int | None = None) -> tuple[str, str]:
         """The real and the imaginary part, as decimal strings."""
-        return _decimal(self.balls[name].real, digits or self.digits), _decimal(
-            self.balls[name].imag, digits or self.digits
-        )
+        ball, digits = self.balls[name], digits or self.digits
+        return _decimal(ball.real, digits), _decimal(ball.imag, digits)
 
     def short_text(self, name: str) -> str:
         real, imaginary = self.text(name, min(self.digits, 10 if self.is_real else 6))

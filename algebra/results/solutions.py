@@ -22,8 +22,7 @@ from algebra.results.dropped_roots import true_factor
 from algebra.results.evidence import Evidence
 from algebra.results.solution import Solution, nearly_coincide
 from algebra.results.storage import FORMAT, exact_data, fields_from, stored_file
-from algebra.rings.system import Ratio, System
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import FieldPolynomial, Ratio, System, forms_of, poly_over
 from algebra.roots.disjointness import meeting_boxes
 from algebra.runtime.files import atomically
 from algebra.runtime.job import Job
@@ -115,7 +114,7 @@ class Solutions[Item: Solution]:
             polynomial = self._exact_eliminant(name, ratio, job)
         lead = polynomial.parts[0][polynomial.degree]
         terms = {(k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)}
-        return polynomial.field.sympy_polynomial(terms, [symbol])
+        return poly_over(polynomial.field, terms, [symbol])
 
     def represented(self, job: Job) -> Representation:
         """There must be a solution."""
@@ -147,9 +146,7 @@ class Solutions[Item: Solution]:
         """One solution for each distinct set of shown values, real if any is. None if the digits cannot tell."""
         if not self.n_complex:
             return self
-        names = [
-            n for name in self.unknowns for n in (name, f"cos({name})", f"sin({name})") if n in self.system.outputs
-        ]
+        names = [name for name in forms_of(self.unknowns) if name in self.system.outputs]
         ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
         representation = self.represented(job)
         distinct = representation.count_values(Table.of(self.system.ring, ratio, representation.field), job)
@@ -164,8 +161,8 @@ class Solutions[Item: Solution]:
         multiple = f" ({self.degree} with multiplicity)" if self.degree != self.n_complex else ""
         return f"{counted(self.n_complex, self.noun)}{multiple}, {self.n_real} real"
 
-    def _claims(self) -> str:
-        return self.evidence.claims(self.digits, bool(self.listed))
+    def _closing_lines(self) -> list[str]:
+        return [*self.notes, self.evidence.claims(self.digits, bool(self.listed))]
 
     def _tabulated(self) -> Sequence[Item]:
         return self.listed
@@ -184,13 +181,13 @@ class Solutions[Item: Solution]:
 
     def report(self) -> str:
         """The counts, a table and the notes, as the command prints them."""
-        return "\n".join([self.summary(), *self._table("simple"), *self.notes, self._claims()])
+        return "\n".join([self.summary(), *self._table("simple"), *self._closing_lines()])
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary(), *self.notes, self._claims()])
+        return "\n".join([self.summary(), *self._closing_lines()])
 
     def _repr_html_(self) -> str:
-        lines = [f"<p>{html.escape(line)}</p>" for line in (*self.notes, self._claims())]
+        lines = [f"<p>{html.escape(line)}</p>" for line in self._closing_lines()]
         parts = [f"<p><b>{self.summary()}</b></p>", *self._table("html"), *lines]
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
@@ -220,7 +217,7 @@ class Solutions[Item: Solution]:
 
 
 def from_stored(stored: Mapping[str, Any]) -> Solutions:
-    return Solutions(**fields_from(stored))
+    return Solutions(*fields_from(stored))
 
 
 def load_result(path: str | os.PathLike[str]) -> Solutions:

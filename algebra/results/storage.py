@@ -21,12 +21,7 @@ from algebra.input.systems import exact
 from algebra.quotient.representation import Representation
 from algebra.results.evidence import ABOUT_NEARBY, Bound, Evidence, Proof
 from algebra.results.solution import Solution
-from algebra.rings.constants import text_of
-from algebra.rings.number_field import NumberField
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import Ratio, System
-from algebra.rings.univariate import FieldPolynomial
-from algebra.rings.variables import Ring, Role
+from algebra.rings import FieldPolynomial, NumberField, Polynomial, Ratio, Ring, Role, System, text_of
 from algebra.runtime.files import read_text
 from algebra.runtime.job import Job
 
@@ -50,9 +45,7 @@ def stored_file(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         raise InputError(str(path), f"not a saved result, or a damaged one: {str(error)[:200]}") from None
 
 
-def exact_data(
-    system: System, remarks: Sequence[str], listed: Sequence[Solution], representation: Representation | None
-) -> dict[str, Any]:
+def exact_data(system: System, remarks: Sequence, listed: Sequence, representation: Representation | None) -> dict:
     """What the printed JSON leaves out."""
     data: dict[str, Any] = {
         "problem": {
@@ -108,7 +101,7 @@ def _complex_ball(real: list[str], imaginary: list[str]) -> flint.acb:
     return flint.acb(_ball(real), _ball(imaginary))
 
 
-def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
+def fields_from(stored: Mapping[str, Any]) -> tuple[Any, ...]:
     """The fields of the Solutions that were stored."""
     constants = [exact(text, "constants") for text in stored["problem"]["constants"]]
     system, digits = _system(stored["problem"], constants), int(stored["digits"])
@@ -131,18 +124,9 @@ def fields_from(stored: Mapping[str, Any]) -> dict[str, Any]:
     remarks = tuple(map(str, stored["remarks"]))
     proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
     bound = Bound.THEORY if system.bound == counts["degree"] else Bound.BEZOUT
-    evidence = Evidence(
-        whole_number("seed", stored["seed"], 0), proof, bound if stored["complete"] == "proved" else None
-    )
-    return dict(
-        counts,
-        listed=listed,
-        evidence=evidence,
-        digits=digits,
-        remarks=remarks,
-        system=system,
-        representation=representation,
-    )
+    seed = whole_number("seed", stored["seed"], 0)
+    evidence = Evidence(seed, proof, bound if stored["complete"] == "proved" else None)
+    return listed, counts["n_complex"], counts["degree"], evidence, digits, remarks, system, representation
 
 
 def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> System:
@@ -170,9 +154,8 @@ def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> Syst
         bound=None if problem["bound"] is None else int(problem["bound"]),
     )
     # `ratios` also finds an angle that lacks its cosine or sine.
-    if len(set(system.shown)) < len(system.shown) or not all(
-        system.outputs[name].denominator for name in system.ratios() if name in system.outputs
-    ):
+    denominators = (system.outputs[name].denominator for name in system.ratios() if name in system.outputs)
+    if len(set(system.shown)) < len(system.shown) or not all(denominators):
         raise ValueError("an output is listed twice, or has the denominator 0")
     return system
 
@@ -191,15 +174,12 @@ def _representation(data: Mapping[str, Any], constants: Sequence[sympy.Expr], sy
         tuple(exact(text, "replaced") for text in data["replaced"]),
         int(data["nearby_bits"]),
     )
-    (polynomial,), numerators, weights = (
-        [FieldPolynomial(list(map(integers, parts)), field) for parts in data[key]]
-        for key in ("eliminant", "numerators", "weights")
-    )
+    groups = (data[key] for key in ("eliminant", "numerators", "weights"))
+    (polynomial,), numerators, weights = ([FieldPolynomial([*map(integers, p)], field) for p in ps] for ps in groups)
     fits = all(len(p.parts) == field.degree for p in (polynomial, *numerators, *weights))
     fits = fits and all(p.degree < polynomial.degree for p in (*numerators, *weights)) and len(weights) < 2
-    if not (
-        fits and 0 < polynomial.degree <= data["degree"] <= limits.SOLUTIONS and len(numerators) == len(system.unknowns)
-    ):
+    fits = fits and len(numerators) == len(system.unknowns)
+    if not (fits and 0 < polynomial.degree <= data["degree"] <= limits.SOLUTIONS):
         raise ValueError("the representation does not fit the problem")
     if field.minimal_polynomial.leading_coefficient() != 1 or not 0 <= field.nearby_bits <= 16 * limits.OUTPUT_DIGITS:
         raise ValueError("the field does not fit the problem")

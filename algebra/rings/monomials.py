@@ -38,17 +38,13 @@ class MonomialValues:
             self.index[monomial] = len(self.index)
         return self.index[monomial]
 
-    def at[Value](
-        self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value] = operator.mul
-    ) -> list[Value]:
+    def at[T](self, point: Sequence[T], one: T, multiply: Callable[[T, T], T] = operator.mul) -> list[T]:
         values = [one, *point]
         for i, j in self.products:
             values.append(multiply(values[i], values[j]))
         return values
 
-    def in_turn[Value](
-        self, point: Sequence[Value], one: Value, multiply: Callable[[Value, Value], Value]
-    ) -> Iterator[Value]:
+    def in_turn[T](self, point: Sequence[T], one: T, multiply: Callable[[T, T], T]) -> Iterator[T]:
         """As `at`, for large values: each is let go once no later one needs it."""
         values = dict(enumerate([one, *point]))
         last_use = {factor: place for place, pair in enumerate(self.products, len(values)) for factor in pair}

@@ -1,17 +1,15 @@
 """The coefficient field of a problem."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 import flint
 import sympy
 
 from algebra import limits
-from algebra.rings.constants import ball, is_real, keep_printable, plain, sympy_rational
-from algebra.rings.dense import dense_polynomial
+from algebra.rings.constants import ball, is_real, plain
 from algebra.rings.nearby import replacements
 from algebra.rings.tower import OutsideField, Tower
 from algebra.runtime.precision import precision
@@ -44,29 +42,14 @@ class NumberField:
         """A field that was read from a file may spell its numbers differently."""
         keys = "minimal_polynomial", "elements", "is_real", "nearby_bits"
         pairs = zip((self.theta, *self.replaced), (other.theta, *other.replaced))
-        alike = all(getattr(self, key) == getattr(other, key) for key in keys) and len(self.replaced) == len(
-            other.replaced
-        )
+        alike = all(getattr(self, key) == getattr(other, key) for key in keys)
+        alike = alike and len(self.replaced) == len(other.replaced)
         return alike and all(is_zero(a - b) for a, b in pairs)
 
     @cached_property
     def domain(self) -> sympy.polys.domains.Domain:
         minimal = sympy.Poly([int(c) for c in self.minimal_polynomial.coeffs()[::-1]], sympy.Dummy())
         return sympy.QQ.algebraic_field((minimal, plain(self.theta)))
-
-    def sympy_polynomial(self, terms: Mapping[Any, list[flint.fmpq]], symbols: list) -> sympy.Poly:
-        """From each monomial's coordinates in the basis 1, theta, ... Over QQ where that suffices."""
-        if not any(any(coordinates[1:]) for coordinates in terms.values()):
-            coefficients = {m: _ground(c[0]) for m, c in terms.items()}
-            return dense_polynomial(coefficients, symbols, sympy.QQ)
-        elements = {m: self.domain([sympy_rational(part) for part in c[::-1]]) for m, c in terms.items()}
-        return dense_polynomial(elements, symbols, self.domain)
-
-
-def _ground(number: flint.fmpq) -> Any:
-    """sympy's rationals are FLINT's own, unless it has been told to use others."""
-    keep_printable(number)
-    return number if sympy.QQ.of_type(number) else sympy.QQ(int(number.numerator), int(number.denominator))
 
 
 @lru_cache(maxsize=256)

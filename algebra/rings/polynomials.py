@@ -34,12 +34,8 @@ def collected(polynomial: Any, variables: Sequence[int]) -> dict[Monomial, Any]:
     """The nonzero coefficient of each monomial in these variables."""
     terms: dict[Monomial, Any] = {(): polynomial} if polynomial != 0 else {}
     for variable in variables:
-        terms = {
-            (*monomial, power): part
-            for monomial, whole in terms.items()
-            for power, part in enumerate(coefficients(whole, variable)[::-1])
-            if part != 0
-        }
+        parts = ((monomial, coefficients(whole, variable)[::-1]) for monomial, whole in terms.items())
+        terms = {(*monomial, k): part for monomial, row in parts for k, part in enumerate(row) if part != 0}
     return terms
 
 
@@ -52,12 +48,8 @@ def primitive(polynomial: Polynomial) -> Polynomial:
 
 
 def as_expression(polynomial: Polynomial, symbols: Sequence[sympy.Expr]) -> sympy.Expr:
-    return sympy.Add(
-        *(
-            sympy.Mul(sympy_rational(coefficient), *(s ** int(e) for s, e in zip(symbols, monomial) if e))
-            for monomial, coefficient in polynomial.terms()
-        )
-    )
+    terms = ((sympy_rational(c), *(s ** int(e) for s, e in zip(symbols, m) if e)) for m, c in polynomial.terms())
+    return sympy.Add(*(sympy.Mul(*factors) for factors in terms))
 
 
 def determinant(matrix: Sequence[Sequence[Polynomial]]) -> Polynomial:

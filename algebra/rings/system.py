@@ -141,3 +141,8 @@ class System:
         parts = (part for ratio in system.outputs.values() for part in ratio)
         unused = set(ring.constants) - ring.occurring([*system.equations, *system.square, *system.nonzero, *parts])
         return system.moved_to(ring.without(unused)) if unused else system
+
+
+def forms_of(names: Iterable[str]) -> list[str]:
+    """The names, each with the outputs that stand for it if it is an angle."""
+    return [form for name in names for form in (name, f"cos({name})", f"sin({name})")]

@@ -127,9 +127,7 @@ def _annuli(sizes: np.ndarray) -> list[int]:
     return _annuli(sizes[:cut]) + [cut + end for end in _annuli(sizes[cut:])[1:]]
 
 
-def _secular_rounds(
-    polynomial: flint.acb_poly, low: int, high: int, sizes: np.ndarray, shift: int, job: Job
-) -> tuple[np.ndarray, np.ndarray]:
+def _secular_rounds(polynomial: Any, low: int, high: int, sizes: Any, shift: int, job: Job) -> tuple[np.ndarray, ...]:
     """Roots number low to high, over 2^shift, and which of them have a neighbour too near to tell apart."""
     count = high - low
     angles = 2 * np.pi * (np.arange(count) * (math.sqrt(5) - 1) / 2 + job.random.random())
@@ -169,8 +167,7 @@ def _secular_rounds(
         roots = nodes.copy()
         sweeps = min(max(_WORK_IN_A_ROUND // count**2, 4), 200)
         moving, at_once = relative >= _SETTLED / 16, _WORK_BETWEEN_CHECKPOINTS // count**2 + 1
-        for done in range(0, sweeps, at_once):
-            job.checkpoint()
+        for done in job.each(range(0, sweeps, at_once)):
             _aberth(nodes, weights, 2.0**-scale, roots, moving, min(at_once, sweeps - done))
         moved = (roots != nodes) & np.isfinite(roots)
         nodes = np.where(moved, roots, nodes)
@@ -191,8 +188,7 @@ def _clusters(nodes: list[complex]) -> list[list[complex]]:
 
 def _centre(polynomial: flint.acb_poly, guess: flint.acb, size: int, job: Job) -> flint.acb:
     """A cluster of m roots surrounds a simple root of the (m - 1)th derivative."""
-    for _ in range(size - 1):
-        job.checkpoint()
+    for _ in job.each(range(size - 1)):
         polynomial = polynomial.derivative()
     return converged(guess, polynomial, polynomial.derivative(), flint.ctx.prec.bit_length() + 1, job)[0]
 

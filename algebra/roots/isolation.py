@@ -10,7 +10,7 @@ from typing import NamedTuple
 import flint
 
 from algebra.errors import NeedsPrecision
-from algebra.rings.univariate import FieldPolynomial
+from algebra.rings import FieldPolynomial
 from algebra.roots.approximation import approximate_roots
 from algebra.roots.disjointness import meeting_boxes
 from algebra.roots.newton import converged, sharpened
@@ -118,9 +118,8 @@ class Roots:
 
     def estimate(self, root: Root, bits: int) -> Ball:
         """A point that should be good to `bits` bits."""
-        return sharpened(
-            root.estimate, root.estimate_bits, bits, lambda x, _: self._polynomial(x) / self.derivative(x), self._job
-        )
+        f, derivative = self._polynomial, self.derivative
+        return sharpened(root.estimate, root.estimate_bits, bits, lambda x, _: f(x) / derivative(x), self._job)
 
     def refine(self, root: Root) -> Ball:
         """The root, as accurately as the current precision allows."""

@@ -23,6 +23,8 @@ lazy import resource
 
 from algebra.errors import LimitReached
 
+type Checkpoint = Callable[[], None]
+
 AVAILABLE = sys.platform == "linux"  # the libraries of macOS forbid it
 MOST_BRIEF_SHARES = 8
 POLL_SECONDS = 0.05
@@ -44,9 +46,7 @@ def can_share() -> bool:
     return AVAILABLE and all(thread.daemon for thread in others)
 
 
-def shared[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterable[Item], count: int, checkpoint: Callable[[], None]
-) -> Generator[Outcome]:
+def shared[A, B](function: Callable[[A], B], items: Iterable[A], count: int, checkpoint: Checkpoint) -> Generator[B]:
     """As `map`, in up to `count` shares. The first items show whether copies are worth it.
 
     They are only a shortcut: if one fails or falls silent, this process does the rest of its share.
@@ -82,7 +82,7 @@ def _completed(delivery: Iterator[Any], function: Callable[[Any], Any], items: I
     yield from map(function, items)
 
 
-def isolated[Item, Outcome](function: Callable[[Item], Outcome], item: Item, checkpoint: Callable[[], None]) -> Outcome:
+def isolated[Item, Outcome](function: Callable[[Item], Outcome], item: Item, checkpoint: Checkpoint) -> Outcome:
     """One call in a copy, which is killed if a checkpoint raises. Nothing else can stop FLINT."""
 
     def attempted(item: Item) -> tuple[Any, Exception | None]:
@@ -123,7 +123,7 @@ def end_with(parent: int) -> None:
             os._exit(0)
 
 
-def _received(copy: Connection | None, patience: float, checkpoint: Callable[[], None]) -> Iterator[Any]:
+def _received(copy: Connection | None, patience: float, checkpoint: Checkpoint) -> Iterator[Any]:
     """Until the copy ends, or is silent for `patience` seconds."""
     asked = time.monotonic()
     while copy is not None and time.monotonic() < asked + patience:

@@ -46,13 +46,7 @@ class Deadline:
 class Job:
     """Long loops call `checkpoint`, which is where a timeout takes effect."""
 
-    def __init__(
-        self,
-        seed: int | None = None,
-        timeout: float | Deadline | None = None,
-        progress: Progress = False,
-        workers: int | None = None,
-    ) -> None:
+    def __init__(self, seed: Any = None, timeout: Any = None, progress: Progress = False, workers: Any = None) -> None:
         self.deadline = Deadline.of(timeout)
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
         self.random = random.Random(self.seed)
@@ -88,9 +82,7 @@ class Job:
             self.checkpoint()
             yield item
 
-    def map[Item, Outcome](
-        self, function: Callable[[Item], Outcome], items: Iterable[Item], work: Work = Work.PYTHON
-    ) -> Generator[Outcome]:
+    def map[A, B](self, function: Callable[[A], B], items: Iterable[A], work: Work = Work.PYTHON) -> Generator[B]:
         """As the built-in `map`, on all of the job's cores. They run ahead of the caller until it closes the
         generator, so `items` may be endless."""
         if work is Work.UNSTOPPABLE and forks.AVAILABLE:
@@ -104,16 +96,13 @@ class Job:
         shares = self.workers if work is Work.TASKS else min(self.workers, forks.MOST_BRIEF_SHARES)
         return forks.shared(function, items, shares, self.checkpoint)
 
-    def call[Outcome](
-        self, function: Callable[..., Outcome], *arguments: Any, long: bool, memory: int | None = None
-    ) -> Outcome:
+    def call[T](self, function: Callable[..., T], *arguments: Any, long: bool, memory: int | None = None) -> T:
         """One call without checkpoints. If it may be `long`, the deadline still holds, and so does a limit on the
         bytes of `memory` that it may take."""
         self.checkpoint()
         if not long:
             return function(*arguments)
         call = functools.partial(function, *arguments)
-        (outcome,) = self.map(
-            functools.partial(forks.capped, memory) if memory else operator.call, [call], Work.UNSTOPPABLE
-        )
+        caller = functools.partial(forks.capped, memory) if memory else operator.call
+        (outcome,) = self.map(caller, [call], Work.UNSTOPPABLE)
         return outcome

@@ -32,8 +32,7 @@ def _sources_hash(module: str) -> bytes:
     """Of a module and of whatever it imports from this project."""
     source = Path(sys.modules[module].__file__ or "").read_bytes()
     names = (name.decode() for path, first in _IMPORT.findall(source) for name in (path, path + b"." + first))
-    modules = (name for name in names if name in sys.modules and not hasattr(sys.modules[name], "__path__"))
-    return hashlib.sha256(source + b"".join(map(_sources_hash, modules))).digest()
+    return hashlib.sha256(source + b"".join(_sources_hash(name) for name in names if name in sys.modules)).digest()
 
 
 def _folders() -> Iterator[Path]:
@@ -58,9 +57,8 @@ class KernelCache(caching.NullCache):
 
     def _paths(self, signature: Any, generator: Any) -> Iterator[Path]:
         variant = f"{signature} {generator.magic_tuple()} {sys.version} {__file__}".encode(errors="replace")
-        return (
-            folder / f"{hashlib.sha256(variant + self._name.encode()).hexdigest()[:32]}.nbc" for folder in _folders()
-        )
+        name = hashlib.sha256(variant + self._name.encode()).hexdigest()[:32]
+        return (folder / f"{name}.nbc" for folder in _folders())
 
     def _sealed(self, code: bytes) -> bytes:
         return hashlib.sha256(self._sources + code).digest() + code

@@ -34,11 +34,9 @@ def stop_if_unwanted() -> None:
         raise CancelledError
 
 
-def _submitted[Item, Outcome](
-    pool: Executor, function: Callable[[Item], Outcome], items: Iterable[Item], ahead: int, last: Callable[[], None]
-) -> Iterator[Future[Outcome]]:
+def _submitted(pool: Executor, function: Callable, items: Iterable, ahead: int, last: Callable) -> Iterator[Future]:
     """Only a few items are under way at a time. `last` is called when all are."""
-    futures: deque[Future[Outcome]] = deque()
+    futures: deque[Future] = deque()
     for item in items:
         futures.append(pool.submit(function, item))
         if len(futures) > ahead:
@@ -47,9 +45,7 @@ def _submitted[Item, Outcome](
     yield from futures
 
 
-def in_threads[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int
-) -> Generator[Outcome]:
+def in_threads[A, B](function: Callable[[A], B], items: Iterable[A], workers: int) -> Generator[B]:
     """If the caller stops early, or is interrupted, the threads stop at their next checkpoint."""
     unwanted = threading.Event()
     pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_thread, "unwanted", unwanted))
@@ -61,9 +57,7 @@ def in_threads[Item, Outcome](
         pool.shutdown(cancel_futures=True)
 
 
-def in_processes[Item, Outcome](
-    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int, checkpoint: Callable[[], None]
-) -> Generator[Outcome]:
+def in_processes(function: Callable, items: Iterable, workers: int, checkpoint: forks.Checkpoint) -> Generator:
     """They take a second to start, so they are kept for the next call, unless they had to be killed."""
     if multiprocessing.current_process().daemon:  # such as a worker of another pool, which may have no children
         yield from map(function, items)

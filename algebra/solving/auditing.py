@@ -18,7 +18,7 @@ from algebra.results.evidence import Proof
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
 from algebra.results.storage import exact_data
-from algebra.rings.number_field import NEARBY_BITS, field_of
+from algebra.rings import NEARBY_BITS, field_of
 from algebra.runtime.job import Job
 from algebra.runtime.precision import magnitude, precision
 from algebra.solving.solver import Solver
@@ -26,6 +26,7 @@ from algebra.solving.solver import Solver
 # These can be spelt in several ways, so their meaning is checked and not their text.
 _EXACT_DATA = "problem", "representation", "enclosures"
 _MORE_DIGITS = 10
+_NEARNESS = re.compile(r"\d+ digits")  # of a nearby problem, which depends on the digits asked for
 
 
 def inconsistencies(stored: Any, rewritten: Any, place: str = "", exact: bool = False) -> list[str]:
@@ -34,9 +35,8 @@ def inconsistencies(stored: Any, rewritten: Any, place: str = "", exact: bool = 
         raise InputError(place, f"expected {type(rewritten).__name__}, found {type(stored).__name__}")
     if isinstance(stored, dict):
         for key in sorted(stored.keys() ^ rewritten.keys()):
-            raise InputError(
-                f"{place}.{key[:40]}".lstrip("."), "unknown key" if key in stored else "this key is missing"
-            )
+            cause = "unknown key" if key in stored else "this key is missing"
+            raise InputError(f"{place}.{key[:40]}".lstrip("."), cause)
         parts = [(stored[k], rewritten[k], f"{place}.{k}".lstrip("."), exact or k in _EXACT_DATA) for k in stored]
     elif isinstance(stored, list) and (exact or len(stored) == len(rewritten)):
         parts = [(*pair, f"{place}[{k}]", exact) for k, pair in enumerate(zip(stored, rewritten))]
@@ -69,15 +69,10 @@ def discrepancies(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
         faults.append(f"complete is {saved.complete!r}, but the problem gives other evidence")
     if saved.system.bound not in (None, fresh.system.bound):
         faults.append(f"the bound of {saved.system.bound} solutions does not follow from the problem")
-    said = {_without_digits(remark) for remark in saved.remarks}
-    faults += [f"this note is missing: {remark}" for remark in fresh.remarks if _without_digits(remark) not in said]
+    said = {_NEARNESS.sub("", remark) for remark in saved.remarks}
+    faults += [f"this note is missing: {remark}" for remark in fresh.remarks if _NEARNESS.sub("", remark) not in said]
     faults += _solution_faults(saved, fresh)
     return faults or _exact_faults(saved, fresh, job)
-
-
-def _without_digits(remark: str) -> str:
-    """How near a nearby problem is depends on the digits that were asked for."""
-    return re.sub(r"\d+ digits", "", remark)
 
 
 def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
@@ -111,9 +106,7 @@ def _has_digits(ball: flint.acb, digits: int) -> bool:
         return ball.rad() < flint.arb(10) ** -digits * (1 if ball.mid().is_zero() else abs(ball.mid()).min(1))
 
 
-def _encloses(
-    saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool = False, hidden: Set[str] = frozenset()
-) -> bool:
+def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool, hidden: Set[str]) -> bool:
     def holds(ball: flint.acb, value: flint.acb) -> bool:
         if saved.evidence.proof is Proof.NEARBY:  # the fresh solution is that of a nearer problem
             with precision(4 * saved.digits + 64):
@@ -121,9 +114,8 @@ def _encloses(
         return ball.overlaps(value) and (value.contains(0) or not (zeros_are_exact and ball.mid().is_zero()))
 
     same_kind = (solution.is_real, solution.multiplicity) == (fresh.is_real, fresh.multiplicity)
-    return same_kind and all(
-        holds(solution.balls[name], fresh.balls[name]) for name in solution.balls.keys() & fresh.balls.keys() - hidden
-    )
+    names = solution.balls.keys() & fresh.balls.keys() - hidden
+    return same_kind and all(holds(solution.balls[name], fresh.balls[name]) for name in names)
 
 
 def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
@@ -136,7 +128,7 @@ def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
             fresh = Solver(job).solve(dataclasses.replace(saved.system, bound=None), fresh.digits)
         except InfinitelyManySolutions:
             return ["the stored equations have infinitely many solutions"]
-        if not all(any(_encloses(saved, solution, other) for other in fresh) for solution in saved):
+        if not all(any(_encloses(saved, solution, other, False, set()) for other in fresh) for solution in saved):
             return ["the stored equations are not this problem's"]
     stored, true = saved.representation, fresh.representation
     if stored is None or true is None:
@@ -149,10 +141,8 @@ def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
         true = planning.represent_finite(system.over(field), job)
     # The poles of 1 / (a random linear polynomial) tell any two sets of points apart, and their multiplicities.
     form = sum(job.random.getrandbits(60) * system.ring[x] for x in system.unknowns) + job.random.getrandbits(60)
-    ratio, block = (
-        Table.of(system.ring, [system.ring.constant(1), form], field),
-        random_block(field.minimal_polynomial, job),
-    )
+    ratio = Table.of(system.ring, [system.ring.constant(1), form], field)
+    block = random_block(field.minimal_polynomial, job)
     same = stored.fingerprint(ratio, block, job) == true.fingerprint(ratio, block, job)
     counts = {(representation.degree, representation.polynomial.degree) for representation in (stored, true)}
     if len(counts) > 1 or block.alive.mean() <= 0.5 or not same[block.alive].all():

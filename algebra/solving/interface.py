@@ -6,7 +6,7 @@ from algebra.errors import InputError
 from algebra.input.systems import build_system, declared, equations_of, with_nonzero
 from algebra.quotient.memory import Memory
 from algebra.results.solutions import Solutions
-from algebra.rings.system import System
+from algebra.rings import System
 from algebra.runtime.job import Job, Progress
 from algebra.solving.solver import Solver
 

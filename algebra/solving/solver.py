@@ -8,17 +8,9 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from algebra import limits
+from algebra import errors, limits
 from algebra.certify.enclosure import Encloser
-from algebra.errors import (
-    InfinitelyManySolutions,
-    InputTooLarge,
-    LimitReached,
-    NotNearEnough,
-    one_of,
-    retried,
-    whole_number,
-)
+from algebra.errors import InfinitelyManySolutions, InputTooLarge, LimitReached, NotNearEnough
 from algebra.ideals.regular import regular_part
 from algebra.quotient import planning
 from algebra.quotient.memory import Memory
@@ -26,10 +18,7 @@ from algebra.quotient.representation import Representation
 from algebra.results.evidence import Bound, Evidence, Proof, nearby_notes
 from algebra.results.reading import Reader
 from algebra.results.solutions import Solutions
-from algebra.rings.charts import chart, chart_weights, generic_weights, missed_by
-from algebra.rings.number_field import NEARBY_BITS, NumberField, field_of
-from algebra.rings.polynomials import Polynomial
-from algebra.rings.system import System
+from algebra.rings import NEARBY_BITS, NumberField, Polynomial, System, charts, field_of
 from algebra.runtime.job import Job
 lazy from algebra.resultants import route
 lazy from algebra.resultants.points import Undecided
@@ -43,7 +32,7 @@ class Solver:
     """Solves systems within one Job, by one `method`."""
 
     def __init__(self, job: Job, method: str = "groebner", memory: Memory | None = None) -> None:
-        self.job, self.method, self.memory = job, one_of("method", method, _METHODS), memory or Memory.shared
+        self.job, self.method, self.memory = job, errors.one_of("method", method, _METHODS), memory or Memory.shared
 
     @classmethod
     @contextlib.contextmanager
@@ -56,21 +45,21 @@ class Solver:
         """For a projective system, a chart that misses no solution; if there are infinitely many, no component."""
         if not system.projective:
             return system
-        for weights in chart_weights(len(system.projective), self.job):
-            missed = -1 if system.parameters else self.dimension(missed_by(system, weights))
+        for weights in charts.chart_weights(len(system.projective), self.job):
+            missed = -1 if system.parameters else self.dimension(charts.missed_by(system, weights))
             if missed < 0:
-                return chart(system, weights)
-            if missed > 0 or self.dimension(chart(system, weights)) > 0:
-                return chart(system, generic_weights(len(system.projective), self.job))
+                return charts.chart(system, weights)
+            if missed > 0 or self.dimension(charts.chart(system, weights)) > 0:
+                return charts.chart(system, charts.generic_weights(len(system.projective), self.job))
         raise LimitReached("every chart that was tried misses a solution")
 
     def dimension(self, system: System) -> int:
         if system.projective:
-            system = chart(system, generic_weights(len(system.projective), self.job))
+            system = charts.chart(system, charts.generic_weights(len(system.projective), self.job))
         return self._retried(functools.partial(planning.dimension, _distinct(system, system.field)[1], self.job))
 
     def solve(self, system: System, digits: int = 30, real_only: bool = False) -> Solutions:
-        digits = whole_number("digits", digits, 1)
+        digits = errors.whole_number("digits", digits, 1)
         if digits > limits.OUTPUT_DIGITS:
             raise InputTooLarge("digits", f"the limit is {limits.OUTPUT_DIGITS}")
         system, bits = self.affine(system), NEARBY_BITS
@@ -86,15 +75,13 @@ class Solver:
                     ) from None
                 bits = max(4 * bits, _bits_for(digits))
 
-    def sections(
-        self, system: System, dimension: int, centre: Mapping[str, float] | None = None, size: float = 1.0
-    ) -> Iterator[Solutions]:
+    def sections(self, system: System, dimension: int, centre: Mapping = {}, size: float = 1.0) -> Iterator[Solutions]:
         """The solutions on a few random real subspaces that cut a set of this dimension to points.
 
         The subspaces pass within about `size` of `centre`, and every second one involves only the
         outputs that it names. The other outputs count as of size 1.
         """
-        centre, random = centre or {}, self.job.random
+        random = self.job.random
         for attempt in range(_SECTIONS):
             cuts = []
             for _ in range(dimension):
@@ -111,7 +98,7 @@ class Solver:
     def _retried[Outcome](self, attempt: Callable[[Memory], Outcome]) -> Outcome:
         """After a failed check, what was remembered is not used."""
         memories = itertools.chain([self.memory], iter(Memory, None))
-        return retried(lambda: attempt(next(memories)))
+        return errors.retried(lambda: attempt(next(memories)))
 
     def _represent(self, system: System, memory: Memory, bound: int | None) -> tuple[Representation | int, list[str]]:
         """The representation of finitely many solutions, or else their dimension; and a word on the route."""
@@ -126,9 +113,7 @@ class Solver:
         for name, find in routes.items():
             with contextlib.suppress(Undecided):
                 return route.represent(find, system, self.job), [f"Solved by {name}."]
-        remark = (
-            "Solved by the Gröbner route, so this is no independent check: resultants need simple, isolated solutions."
-        )
+        remark = "Solved by the Gröbner route, so this is no independent check: resultants need simple solutions."
         return planning.represent(system, self.job, Memory()), [remark]
 
     def _attempt(self, given: System, field: NumberField, digits: int, real_only: bool, memory: Memory) -> Solutions:
@@ -175,9 +160,8 @@ def _distinct(system: System, field: NumberField) -> tuple[System, System]:
                 others.append(monic)
                 kept.append(equation)
                 images.append(monic)
-    return dataclasses.replace(system, equations=tuple(kept)), dataclasses.replace(
-        exact, equations=tuple(images), bound=system.bound
-    )
+    exact = dataclasses.replace(exact, equations=tuple(images), bound=system.bound)
+    return dataclasses.replace(system, equations=tuple(kept)), exact
 
 
 def _bounds(system: System) -> dict[int, Bound]:
