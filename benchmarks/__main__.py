@@ -18,6 +18,7 @@ from benchmarks.derivations import derivations
 from benchmarks.differential import differential
 from benchmarks.fuzzing import fuzz
 from benchmarks.interfaces import interfaces
+from benchmarks.timeouts import timeouts
 from mechanisms.examples_folder import examples as example_files
 
 
@@ -79,7 +80,7 @@ def standard(generator: random.Random, names: list[str]) -> None:
     show(rows)
 
 
-for command in cores, bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
+for command in cores, timeouts, bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
     main.add_command(command)
 
 if __name__ == "__main__":

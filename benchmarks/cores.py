@@ -1,19 +1,42 @@
-"""One solve on two cores, beside the same on one."""
+"""One solve on two cores, beside the same on one; and what each way of using them gains."""
 
+import contextlib
 import random
+import tempfile
+from collections.abc import Callable
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import click
+import numpy as np
 from tabulate import tabulate
 
 import algebra
 import mechanisms
+from algebra.runtime import forks, pools
 from benchmarks import problems
 from benchmarks.comparison import timed
-from mechanisms.examples_folder import examples
 
 _PROBLEMS = "katsura-9", "katsura-10", "cyclic-7", "eco-11", "quadrics-8", "6-rss", "ss-dyad"
+_SETTINGS: dict[str, tuple[int, Callable[[], Any]]] = {
+    "one core (s)": (1, contextlib.nullcontext),
+    "two cores": (2, contextlib.nullcontext),
+    "without threads": (2, lambda: mock.patch.object(pools, "in_threads", lambda f, items, _: (f(x) for x in items))),
+    "without forks": (2, lambda: mock.patch.object(forks, "AVAILABLE", False)),
+}
+
+
+def _exact_rows(workers: int, **_: Any) -> Any:
+    """Equal legs on a symmetric machine, which floating point leaves to the exact route."""
+    roof = mechanisms.example("roof-support")
+    return roof.forward_many(np.linspace(1.5, 1.9, 200)[:, None].repeat(6, 1), workers=workers).n_real
+
+
+def _dataset(workers: int, **_: Any) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        made = mechanisms.make_dataset(mechanisms.example("hexapod"), 20_000, 0, folder, workers=workers)
+        return made.table()["n_real"].to_pylist()
 
 
 @click.command()
@@ -21,23 +44,21 @@ _PROBLEMS = "katsura-9", "katsura-10", "cyclic-7", "eco-11", "quadrics-8", "6-rs
 @click.option("--repeats", default=2, show_default=True, help="The best run counts.")
 @click.pass_obj
 def cores(generator: random.Random, names: list[str], repeats: int) -> None:
-    """Two cores beside one, for all complex solutions of standard systems or examples, with no trace known."""
-    table = []
-    for name in names or _PROBLEMS:
-        solve: Any = (
-            mechanisms.example(name).solve
-            if name in examples()
-            else partial(algebra.solve, problems.standard_system(name, generator))
-        )
-        times: dict[int, list[float]] = {1: [], 2: []}
-        answers = set()
-        seed = generator.randrange(1 << 20)
-        for workers in [1, 2] * repeats:
-            seconds, result = timed(partial(solve, workers=workers, seed=seed, memory=algebra.Memory()))
-            times[workers].append(seconds)
+    """Two cores beside one, for all complex solutions of standard systems or examples, with no trace known.
+
+    Without forks, as on macOS and Windows, fresh processes take the long tasks.
+    """
+    table, tasks = [], {"exact-rows": _exact_rows, "dataset": _dataset}
+    for name in names or [*_PROBLEMS, *tasks]:
+        solve = tasks.get(name) or problems.solver_of(name, generator)
+        times, answers, seed = dict.fromkeys(_SETTINGS, float("inf")), set(), generator.randrange(1 << 20)
+        for setting, (workers, restricted) in [*_SETTINGS.items()] * repeats:
+            with restricted():
+                seconds, result = timed(partial(solve, workers=workers, seed=seed, memory=algebra.Memory()))
+            times[setting] = min(times[setting], seconds)
             answers.add(repr([*result]))
         if len(answers) > 1:
             raise click.ClickException(f"{name}: the answers differ")
-        one, two = map(min, times.values())
-        table.append([name, one, two, one / two])
-    click.echo(tabulate(table, ["problem", "one core (s)", "two cores (s)", "ratio"], "github", floatfmt=".2f"))
+        one, *others = times.values()
+        table.append([name, one, *(one / seconds for seconds in others)])
+    click.echo(tabulate(table, ["problem", *_SETTINGS], "github", floatfmt=".2f"))

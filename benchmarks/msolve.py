@@ -55,6 +55,11 @@ def seconds(text: str, timeout: float = 600) -> float:
     return _run(text, timeout=timeout)[0]
 
 
+def leading_monomials(text: str) -> list[str]:
+    """Of the grevlex basis, which takes one prime only."""
+    return _run(text, "-g", "1", timeout=600)[1].partition("[")[2].partition("]")[0].replace("^", "**").split(",")
+
+
 def _parsed(output: str) -> Any:
     quoted = re.sub(r"-?\d+(?:\s*/\s*2\^\d+|\s*/\s*\d+)?(?=\s*[,\]])", r'"\g<0>"', output)
     return json.loads(quoted.replace("'", '"').strip().rstrip(":"))

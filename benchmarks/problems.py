@@ -3,10 +3,14 @@
 import itertools
 import math
 import random
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import algebra
+import mechanisms
+from mechanisms.examples_folder import examples
 
 
 def random_stewart(generator: random.Random, decimals: int) -> dict[str, Any]:
@@ -50,11 +54,23 @@ def dense_quadrics(generator: random.Random, n: int) -> list[str]:
     return [" + ".join(f"{generator.randint(-99, 99)}*{a}*{b}" for a, b in monomials) for _ in range(n)]
 
 
+def dense_polynomial(generator: random.Random, degree: int) -> list[str]:
+    return [" + ".join(f"{generator.choice((-1, 1)) * generator.randint(1, 99)}*x^{k}" for k in range(degree + 1))]
+
+
 def standard_system(name: str, generator: random.Random) -> list[str]:
     """From a name such as katsura-8."""
     family, _, size = name.partition("-")
     makers: dict[str, Any] = {"katsura": katsura, "cyclic": cyclic, "eco": eco}
-    return dense_quadrics(generator, int(size)) if family == "quadrics" else makers[family](int(size))
+    makers |= {"quadrics": partial(dense_quadrics, generator), "degree": partial(dense_polynomial, generator)}
+    return makers[family](int(size))
+
+
+def solver_of(name: str, generator: random.Random) -> Callable[..., algebra.Solutions]:
+    """For an example or a standard system; it takes the keywords of `solve`."""
+    if name in examples():
+        return mechanisms.example(name).solve
+    return partial(algebra.solve, standard_system(name, generator))
 
 
 def random_hexapod(generator: random.Random, decimals: int | None) -> dict[str, Any]:

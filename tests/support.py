@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ from mechanisms.cli import main
 
 DATA = Path(__file__).parent / "data"
 EXAMPLES = Path(__file__).parent.parent / "examples"
+COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
 
 
 def data(name):
@@ -34,3 +37,10 @@ def assert_same_points(found, expected, tolerance):
 
 def run(*arguments, **options):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False, **options)
+
+
+def in_a_new_process(code, **options):
+    """What the code prints."""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -3,6 +3,7 @@ import dataclasses
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet
 import pytest
 import sympy
@@ -242,3 +243,71 @@ def test_a_bad_row_is_reported_by_its_line(tmp_path, text, message):
     result = run("solve", EXAMPLES / "3-rpr.toml", "--inputs", tmp_path / "legs.csv", "--out", tmp_path / "modes.csv")
     assert result.exit_code == 2 and message in result.stderr
     assert not (tmp_path / "modes.csv").exists()
+
+
+class _Narrow(mechanisms.ThreeRPR):
+    def __init__(self):
+        super().__init__([[0, 0], [4, 0], [1, 3]], [[0, 0], [1, 0], [0, 1]], stroke=[2, 4])
+
+
+class _Wide(mechanisms.ThreeRPR):
+    def __init__(self):
+        super().__init__([[0, 0], [5, 0], [1, 3]], [[0, 0], [2, 0], [0, 1]], stroke=[2, 4])
+
+
+class _Doubled(mechanisms.ThreeRPR):
+    """It takes the keys of its base class, and means something else by them."""
+
+    def __init__(self, base=((0, 0), (2, 0), (1, 2)), platform=((0, 0), (1, 0), (0, 1))):
+        super().__init__(2 * np.array(base), platform, stroke=[2, 4])
+
+
+def test_subclasses_get_their_own_poses_everywhere(tmp_path):
+    for robot in _Narrow(), _Wide(), _Doubled(), _Doubled([[0, 0], [2.5, 0], [1, 1.5]], [[0, 0], [1, 0], [0, 1]]):
+        legs = robot.inverse(mechanisms.Pose([2, 1], 0.3))[0]
+        assert np.abs(robot.forward_many([legs]).positions(0) - [2, 1]).max(axis=1).min() < 1e-9
+        assert robot.changed(tolerance=0.1).inverse(mechanisms.Pose([2, 1], 0.3))[0] == legs
+        robot.forward(legs).save(tmp_path / "saved.json")
+        assert mechanisms.verify(tmp_path / "saved.json") == []
+        for row in mechanisms.make_dataset(robot, 2, 0, tmp_path / str(legs), sampling="poses", workers=1):
+            assert np.allclose(robot.inverse(robot.forward(row.inputs).real[row.planted])[0], row.inputs)
+            assert np.allclose(robot.forward(row.inputs).real[row.planted].matrix, row.poses[row.planted])
+
+
+GOOD = [5, 7, 3]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [GOOD, [10**400, 7, 3]],
+        [GOOD, [5, -(10**400), 3]],
+        [GOOD, [None, 7, 3]],
+        [GOOD, [pd.NA, 7, 3]],
+        pd.DataFrame([GOOD, [pd.NA, 7, 3]], dtype="Int64"),
+        pd.DataFrame([GOOD, [pd.NA, 7, 3]], dtype="Float32"),
+        np.ma.array([GOOD, GOOD], mask=[[0, 0, 0], [0, 1, 0]]),
+        [np.ma.array(GOOD), np.ma.array(GOOD, mask=[1, 0, 0])],
+    ],
+    ids=range(8),
+)
+def test_a_row_with_a_gap_is_invalid_and_the_rest_goes_on(rows):
+    bulk = mechanisms.example("3-rpr").forward_many(rows)
+    assert (bulk.status.tolist(), bulk.n_real.tolist()) == (["regular", "invalid"], [6, -1])
+
+
+@pytest.mark.parametrize(
+    "inputs", [pd.DataFrame([GOOD] * 3), set(GOOD), bytes(GOOD), np.ma.array(GOOD, mask=[0, 1, 0])], ids=range(4)
+)
+def test_what_is_no_row_of_numbers_is_not_solved_for(inputs):
+    with pytest.raises(algebra.InputError, match="inputs"):
+        mechanisms.example("3-rpr").forward(inputs)
+
+
+def test_a_dataframe_counts_by_its_values():
+    base, platform = [[0, 0], [4, 0], [1, 3]], [[0, 0], [1, 0], [0, 1]]
+    robot = mechanisms.ThreeRPR(pd.DataFrame(base, columns=["x", "y"]), pd.DataFrame(platform))
+    legs = pd.Series([5**0.5, 2**0.5, 2**0.5], index=[7, 8, 9])
+    assert np.allclose(robot.forward(legs).nearest(mechanisms.Pose([2, 1])).position, [2, 1])
+    with pytest.raises(algebra.InputError, match="columns"):
+        algebra.solve(pd.DataFrame({"x": ["x^2 = 2"]}))

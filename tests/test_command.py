@@ -5,15 +5,13 @@ import subprocess
 import sys
 import time
 
-import flint
 import pytest
-from support import DATA, EXAMPLES, counts, run
+from support import COMMAND, EXAMPLES, run
 
 import algebra
 import mechanisms
 from benchmarks.problems import katsura
 
-COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
 STEWART = (EXAMPLES / "five-five.toml").read_text("utf-8")
 
 
@@ -85,12 +83,6 @@ def test_a_timeout_has_status_3(file):
     assert result.exit_code == 3 and "time limit" in result.stderr
 
 
-def test_a_timeout_stops_a_long_flint_call_and_the_next_call_works():
-    with pytest.raises(algebra.TimeLimitReached):
-        algebra.Job(timeout=0.3).call(flint.fmpz.factor, flint.fmpz(2) ** 1277 - 1, long=True)
-    assert algebra.Job().call(flint.fmpz.factor, flint.fmpz(6), long=True) == [(2, 1), (3, 1)]
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_stops_the_command(file):
@@ -110,17 +102,6 @@ def test_help_imports_nothing_slow():
     assert "solve" in modules and not {"sympy", "numba", "numpy"} & set(modules)
 
 
-@pytest.mark.slow
-def test_only_the_first_run_compiles(tmp_path):
-    def notice():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        arguments = [*COMMAND, "solve", EXAMPLES / "3-rpr.toml"]
-        return subprocess.run(arguments, capture_output=True, text=True, check=True, env=environment).stderr
-
-    assert "compiling" in notice()
-    assert notice() == ""
-
-
 def test_examples_are_listed_and_printed():
     assert "dietmaier" in run("examples").stdout
     assert run("solve", "-", input=run("examples", "delta").stdout).stdout.startswith("2 solutions")
@@ -134,60 +115,34 @@ def test_inverse():
     assert run("inverse", EXAMPLES / "3-rps.toml", "--position", "0.1,0,0.3").exit_code == 2
 
 
-@pytest.mark.parametrize(
-    "name", ["3-rps.toml", "3-rr.toml", "2-rtr-rsr.toml", "burmester.toml", "serial-6r.toml", "two-link-arm.txt"]
-)
-def test_results_are_saved_loaded_and_verified(tmp_path, name):
-    printed = run("solve", EXAMPLES / name, "--json", "--out", tmp_path / "result.json").stdout
-    assert mechanisms.load_result(tmp_path / "result.json").as_json() == json.loads(printed)
-    assert run("verify", tmp_path / "result.json").exit_code == 0
-    assert os.listdir(tmp_path) == ["result.json"]
-
-
-def test_coefficients_of_any_size_are_saved(tmp_path):
-    result = algebra.solve(["x^2 = 7^20000 + sqrt(2)", "x*y = 1"], digits=5000)
-    result.save(tmp_path / "result.json")
-    loaded = algebra.load_result(tmp_path / "result.json")
-    assert loaded.eliminant("y").rep == result.eliminant("y").rep
-    assert loaded[0]["x"] == result[0]["x"]
-
-
-def test_a_result_of_format_1_still_opens():
-    assert counts(mechanisms.load_result(DATA / "result-format-1.json")) == [0, 6, 6, 6]
-    assert mechanisms.verify(DATA / "result-format-1.json") == []
-
-
-def _last_digit(text):
-    return text[:-1] + str((int(text[-1]) + 5) % 10)
-
-
-ALTERATIONS = {
-    "count": lambda d: d.update(n_real=4),
-    "claim": lambda d: d.update(complete="proved"),
-    "digit": lambda d: d["solutions"][1]["position"].__setitem__(0, _last_digit(d["solutions"][1]["position"][0])),
-    "multiplicity": lambda d: d["solutions"][0].update(multiplicity=2),
-    "dropped": lambda d: (d["solutions"].pop(), d["enclosures"].pop()),
-    "duplicate": lambda d: [d[key].__setitem__(0, d[key][1]) for key in ("solutions", "enclosures")],
-    "eliminant": lambda d: d["representation"]["eliminant"][0][0].__setitem__(0, "1"),
-    "equation": lambda d: d["problem"]["equations"].__setitem__(0, "v2^2 + v3^2 - 2"),
-    "inputs": lambda d: d["request"]["inputs"].__setitem__(0, "5.0000001"),
-    "geometry": lambda d: d["mechanism"]["base"][1].__setitem__(0, "5.001"),
-}
-
-
-@pytest.mark.parametrize("alteration", ALTERATIONS)
-def test_verify_fails_on_an_altered_result(file, alteration):
-    stored = json.loads((DATA / "result-format-1.json").read_text())
-    ALTERATIONS[alteration](stored)
-    assert run("verify", file(json.dumps(stored), "altered.json")).exit_code == 1
-
-
-@pytest.mark.parametrize("text", ["", "[]", '{"format": 2}', '{"format": 1}'])
-def test_verify_refuses_what_is_no_result(file, text):
-    assert run("verify", file(text, "other.json")).exit_code == 2
-
-
 def test_the_input_is_never_overwritten(file):
     path = file(STEWART)
     assert run("solve", path, "--out", path).exit_code == 2
     assert path.read_text("utf-8") == STEWART
+
+
+def test_a_timeout_while_rows_are_written_has_status_3(file, tmp_path):
+    rows = file("L1,L2,L3\n" + "5,7,3.5\n" * 60_000, "rows.csv")
+    result = run("solve", EXAMPLES / "3-rpr.toml", "--inputs", rows, "--out", tmp_path / "o.csv", "--timeout", 0.05)
+    assert result.exit_code == 3 and "time limit of 0.05 s" in result.stderr
+    assert os.listdir(tmp_path) == ["rows.csv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes and pipes")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_its_link(file, tmp_path, mode):
+    target, link = file("old", "result.json"), tmp_path / "link.json"
+    target.chmod(mode)
+    link.symlink_to(target)
+    with algebra.atomically(link) as temporary:
+        assert not temporary.stat().st_mode & 0o077
+    run("solve", EXAMPLES / "3-rpr.toml", "--out", link)
+    assert target.stat().st_mode & 0o777 == mode and link.is_symlink() and mechanisms.load_result(target).n_real == 6
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes and pipes")
+def test_a_pipe_is_written_to(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with subprocess.Popen(["cat", pipe], stdout=(copy := (tmp_path / "copy").open("wb"))), copy:
+        assert run("solve", EXAMPLES / "3-rpr.toml", "--out", pipe).exit_code == 0
+    assert pipe.is_fifo() and mechanisms.load_result(tmp_path / "copy").n_real == 6

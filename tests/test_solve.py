@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import counts, data
 
 import algebra
+import mechanisms
 from algebra.bases import table
 from benchmarks import problems
 
@@ -170,7 +171,9 @@ def test_the_order_does_not_depend_on_the_seed():
 
 
 def test_results_pickle_and_display():
-    result = pickle.loads(pickle.dumps(algebra.solve(["x^2 = sqrt(2)", "x*y = 1"])))
+    first = algebra.solve(["x^2 = sqrt(2)", "x*y = 1"])
+    first.eliminant("x")  # sympy's field, which this makes, cannot be pickled
+    result = pickle.loads(pickle.dumps(first))
     assert repr(result).startswith("2 solutions, 2 real")
     assert "<table>" in result._repr_html_()
     assert result.eliminant("x").as_expr() == x**2 - sympy.sqrt(2)
@@ -225,3 +228,36 @@ def test_larger_systems(equations, expected):
 )
 def test_systems_on_which_msolve_loses_solutions(equations, expected):
     assert counts(algebra.solve(equations)) == expected
+
+
+@pytest.mark.parametrize("degree", [80, 300])
+def test_a_large_root_of_a_high_degree_passes_its_check(degree):
+    result = algebra.solve(f"x^{degree} = 1.9*x^{degree - 1} + 1")
+    assert counts(result) == [0, degree, degree, 2]  # by Descartes' rule, one of each sign
+    assert float(result.real[1]["x"]) == pytest.approx(1.9, abs=1e-15)
+
+
+def test_wilkinsons_polynomial_of_degree_200():
+    result = algebra.solve("*".join(f"(x - {k})" for k in range(1, 201)))
+    assert [round(float(solution["x"]), 12) for solution in result] == list(range(1, 201))
+
+
+def test_the_claim_says_just_what_is_proved():
+    assert "That none is missing is proved" in repr(algebra.solve(["x^2 + y^2 = 5", "x*y = 2"]))
+    platform = mechanisms.example("five-five").forward()
+    assert platform.complete == "proved" and "none is missing" not in repr(platform)
+    assert "no isolated one is missing is proved; that there is no other rests on random primes" in repr(platform)
+    assert "proved for the nearby problem" in repr(algebra.solve("(x - pi)^2"))
+    # It has two roots, but the first nearby problem has only one.
+    close = algebra.solve("1e8*(exp(1e-8) - 1)*x^2 + x - 2")
+    assert close.n_complex == 2 or close.complete == "probable"
+
+
+def test_traces_stay_in_the_memory_that_was_given(monkeypatch):
+    runs, honest = [], table.F4
+    monkeypatch.setattr(table, "F4", lambda *given: runs.append(given) or honest(*given))
+    memory = algebra.Memory()
+    for constant, its_memory, learnt in (2, memory, 1), (3, memory, 0), (3, algebra.Memory(), 1):
+        runs.clear()
+        algebra.solve(["x^2 + 2*y^2 = 7", f"x*y + y^2 + y = {constant}"], memory=its_memory)
+        assert bool(runs) == learnt

@@ -11,7 +11,7 @@ from algebra.bases.f4 import F4
 from algebra.bases.staircase import dimension_of
 from algebra.bases.table import Table
 from algebra.errors import CheckFailed, TooManySolutions, retried
-from algebra.modular.primes import Block, random_block
+from algebra.modular.primes import random_block
 from algebra.quotient.memory import Memory
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
 from algebra.quotient.plan import LARGEST_WEIGHT, Extension, Plan
@@ -106,15 +106,12 @@ class _Planner:
         self._images = self._replaying.enter_context(closing(plan.images(table, self._job)))
         return next(self._images)
 
-    def _block(self) -> Block:
-        return random_block(self._equations.field.minimal_polynomial, self._job)
-
     def _known_contradiction(self) -> bool:
         """Whether a remembered trace derives the equation 1 = 0, modulo a block of primes."""
         if self._lessons.contradiction is None:
             return False
         extension, trace = self._lessons.contradiction
-        block = self._block()
+        block = random_block(self._system.field.minimal_polynomial, self._job)
         trace.replay(self._table(extension).coefficients.in_lanes(block), block, self._job)
         return block.alive.mean() > 0.5
 
@@ -192,7 +189,7 @@ class _Planner:
 
     def _separate_multiple(self, extension: Extension, table: Table, run: F4, unknowns: range) -> _Found:
         multiplication = MultiplicationTrace(run, table.variables, range(table.variables))
-        block = self._block()
+        block = random_block(self._system.field.minimal_polynomial, self._job)
         distinct = Multiplication(multiplication, table.coefficients.in_lanes(block), block, self._job).hermite_rank()
         form = {unknowns[-1]: 1}
         for attempt in range(math.ceil(math.log(LARGEST_WEIGHT, 4))):

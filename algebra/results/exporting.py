@@ -37,7 +37,8 @@ def export(system: System, style: str, conjugates: bool = False) -> str:
     if not system.ring.occurring(equations) >= set(system.unknowns):
         raise InputError("export", "PHCpack's format cannot hold an unknown that occurs in no equation")
     with precision(2 * _BITS):
-        lines = [_sum(_decimal_terms(equation, ball(field.theta)), names) for equation in equations]
+        # Some of its commands read no more than 256 characters of a line.
+        lines = [_sum(_decimal_terms(equation, ball(field.theta)), names, "\n ") for equation in equations]
     return f"{len(lines)}{f' {len(names)}' * (len(lines) != len(names))}\n" + "".join(f" {line};\n" for line in lines)
 
 
@@ -52,9 +53,9 @@ def _safe_names(names: Sequence[str], for_msolve: bool) -> list[str]:
     return safe
 
 
-def _sum(terms: Sequence[tuple[str, Sequence[int]]], names: Sequence[str]) -> str:
+def _sum(terms: Sequence[tuple[str, Sequence[int]]], names: Sequence[str], gap: str = "") -> str:
     products = ([c, *(x + f"^{k}" * (k > 1) for x, k in zip(names, monomial) if k)] for c, monomial in terms)
-    return "+".join(map("*".join, products)).replace("+-", "-")
+    return f"{gap}+".join(map("*".join, products)).replace("+-", "-")
 
 
 def _integral(polynomial: Polynomial) -> Polynomial:

@@ -118,15 +118,15 @@ def fields_from(stored: Mapping[str, Any]) -> tuple[Any, ...]:
         )
         for entry, balls in zip(stored["solutions"], stored["enclosures"], strict=True)
     )
-    counts = {key: int(stored[key]) for key in ("n_complex", "degree")}
-    has_roots = counts["n_complex"] or "representation" in stored
+    n_complex, degree = int(stored["n_complex"]), int(stored["degree"])
+    has_roots = n_complex or "representation" in stored
     representation = _representation(stored["representation"], constants, system) if has_roots else None
     remarks = tuple(map(str, stored["remarks"]))
     proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
-    bound = Bound.THEORY if system.bound == counts["degree"] else Bound.BEZOUT
+    bound = Bound.THEORY if system.bound == degree else Bound.BEZOUT
     seed = whole_number("seed", stored["seed"], 0)
     evidence = Evidence(seed, proof, bound if stored["complete"] == "proved" else None)
-    return listed, counts["n_complex"], counts["degree"], evidence, digits, remarks, system, representation
+    return listed, n_complex, degree, evidence, digits, remarks, system, representation
 
 
 def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> System:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import flint
 import sympy
@@ -43,10 +43,10 @@ class NumberField:
         keys = "minimal_polynomial", "elements", "is_real", "nearby_bits"
         pairs = zip((self.theta, *self.replaced), (other.theta, *other.replaced))
         alike = all(getattr(self, key) == getattr(other, key) for key in keys)
-        alike = alike and len(self.replaced) == len(other.replaced)
-        return alike and all(is_zero(a - b) for a, b in pairs)
+        return alike and len(self.replaced) == len(other.replaced) and all(is_zero(a - b) for a, b in pairs)
 
-    @cached_property
+    @property
+    @lru_cache(maxsize=16)  # noqa: B019  # not kept in the field, which could then not be pickled
     def domain(self) -> sympy.polys.domains.Domain:
         minimal = sympy.Poly([int(c) for c in self.minimal_polynomial.coeffs()[::-1]], sympy.Dummy())
         return sympy.QQ.algebraic_field((minimal, plain(self.theta)))

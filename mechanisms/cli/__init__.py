@@ -97,7 +97,7 @@ def verify(result: str, **options: Any) -> None:
     """Check a saved result afresh."""
     faults = mechanisms.verify(result, **options)
     click.echo("\n".join(f"{result}: {fault}" for fault in faults) or f"{result}: verified")
-    sys.exit(bool(faults))
+    sys.exit(1 if faults else 0)
 
 
 @main.command()
