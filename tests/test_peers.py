@@ -107,7 +107,11 @@ def test_msolve_counts_the_solutions_of_the_example_that_takes_it_minutes_to_sol
     names = text.partition("\n")[0].split(",")
     leads = msolve.leading_monomials(text)
     assert (
-        len(standard_monomials([sympy.Poly(lead, sympy.symbols(names)).monoms()[0] for lead in leads], len(names)))
+        len(
+            standard_monomials(
+                [algebra.symbolic(lead).as_poly(*sympy.symbols(names)).monoms()[0] for lead in leads], len(names)
+            )
+        )
         == 40 * system.field.degree
     )
 

@@ -29,10 +29,9 @@ def _value(constant: sympy.Expr, bits: int) -> Number:
 
 def _log_size(x: Number) -> float:
     """log2 |x|. The binary exponent alone would not do: a term's degree multiplies its error."""
-    if not x:
-        return _LOG_OF_ZERO
-    exponent = mpmath.mag(x)
-    return exponent + math.log2(math.hypot(mpmath.ldexp(x.real, -exponent), mpmath.ldexp(x.imag, -exponent)))
+    parts = x._mpc_ if isinstance(x, mpmath.mpc) else [x._mpf_]
+    *others, largest = sorted(math.log2(int(top)) + shift if top else _LOG_OF_ZERO for _, top, shift, _ in parts)
+    return largest + math.log2(1 + sum(4.0 ** (other - largest) for other in others)) / 2
 
 
 def allowed_residual(system: System, digits: int) -> mpmath.mpf:
