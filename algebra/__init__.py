@@ -22,21 +22,68 @@ lazy from algebra.results.exporting import export
 lazy from algebra.results.solution import Solution
 lazy from algebra.results.solutions import Solutions, from_stored, load_result
 lazy from algebra.results.storage import stored_file
-lazy from algebra.rings.constants import approximately, cos, sin, text_of
+lazy from algebra.rings.constants import approximately, ball, cos, sin, text_of
 lazy from algebra.rings.number_field import is_zero
-lazy from algebra.rings.system import System
+lazy from algebra.rings.system import Ratio, System
 lazy from algebra.runtime.compiling import kernel
 lazy from algebra.runtime.files import atomically, read_text
 lazy from algebra.runtime.job import Deadline, Job, Work
+lazy from algebra.runtime.precision import precision
 lazy from algebra.solving.auditing import auditing_digits, discrepancies, inconsistencies
 lazy from algebra.solving.interface import dimension, solve
 lazy from algebra.solving.solver import Solver
 
 __all__ = [
-    "Deadline", "Derivation", "Family", "InfinitelyManySolutions", "InputError", "InputTooLarge", "Job", "LimitReached",
-    "Memory", "Model", "Scope", "Solution", "Solutions", "Solver", "System", "TimeLimitReached", "Work", "along",
-    "approximately", "atomically", "auditing_digits", "cos", "derive", "dimension", "discrepancies", "dixon_matrix",
-    "dixon_resultant", "eliminate", "exact", "export", "follow_branch", "from_stored", "groebner", "inconsistencies",
-    "is_zero", "kernel", "load_result", "model", "parse_system", "read_system", "read_text", "resultant", "sin",
-    "solve", "stored_file", "sylvester_matrix", "symbolic", "text_of", "with_nonzero",
-]  # fmt: skip
+    "Deadline",
+    "Derivation",
+    "Family",
+    "InfinitelyManySolutions",
+    "InputError",
+    "InputTooLarge",
+    "Job",
+    "LimitReached",
+    "Memory",
+    "Model",
+    "Ratio",
+    "Scope",
+    "Solution",
+    "Solutions",
+    "Solver",
+    "System",
+    "TimeLimitReached",
+    "Work",
+    "along",
+    "approximately",
+    "atomically",
+    "auditing_digits",
+    "ball",
+    "cos",
+    "derive",
+    "dimension",
+    "discrepancies",
+    "dixon_matrix",
+    "dixon_resultant",
+    "eliminate",
+    "exact",
+    "export",
+    "follow_branch",
+    "from_stored",
+    "groebner",
+    "inconsistencies",
+    "is_zero",
+    "kernel",
+    "load_result",
+    "model",
+    "parse_system",
+    "precision",
+    "read_system",
+    "read_text",
+    "resultant",
+    "sin",
+    "solve",
+    "stored_file",
+    "sylvester_matrix",
+    "symbolic",
+    "text_of",
+    "with_nonzero",
+]

@@ -1,6 +1,9 @@
 """Every assembly mode of a parallel mechanism."""
 
 # Lazily, so that the command's help needs neither sympy nor numba.
+lazy from mechanisms.api.linkage import Linkage
+lazy from mechanisms.api.mechanism import Mechanism
+lazy from mechanisms.api.serial import Serial
 lazy from mechanisms.bulk.count_map import CountMap
 lazy from mechanisms.bulk.results import Bulk
 lazy from mechanisms.bulk.tracking import Track
@@ -9,12 +12,10 @@ lazy from mechanisms.catalogue.platforms import FiveSPSOneCCS, SixPSS, SixRSS, S
 lazy from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
 lazy from mechanisms.catalogue.tripods import Delta, ThreeRPS, TwoRTRAndRSR, UPSTwoRPS
 lazy from mechanisms.files import KINDS, example, from_description, load, load_result, verify
-lazy from mechanisms.inverse import WorkingMode
-lazy from mechanisms.limbs import Joint, Limb
-lazy from mechanisms.mechanism import Mechanism
-lazy from mechanisms.modes import Mode, Modes
-lazy from mechanisms.pose import Pose
-lazy from mechanisms.serial import Serial
+lazy from mechanisms.geometry.pose import Pose
+lazy from mechanisms.kinematics.inverse import WorkingMode
+lazy from mechanisms.kinematics.modes import Mode, Modes
+lazy from mechanisms.model.limbs import Joint, Limb
 lazy from mechanisms.synthesis.dyads import Burmester, SSDyad
 lazy from mechanisms.truth.datasets import make_dataset, open_dataset
 lazy from mechanisms.truth.scoring import score
@@ -31,6 +32,7 @@ __all__ = [
     "FiveSPSOneCCS",
     "Joint",
     "Limb",
+    "Linkage",
     "Mechanism",
     "Mode",
     "Modes",

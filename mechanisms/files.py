@@ -11,20 +11,21 @@ from typing import Any
 
 import algebra
 from algebra import InputError
-from mechanisms import arguments
+from mechanisms.api.linkage import Linkage
+from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.serial import Serial
 from mechanisms.catalogue.planar import FiveBar, RedundantThreeRR, ThreeRPR, ThreeRRR
 from mechanisms.catalogue.platforms import FiveSPSOneCCS, SixPSS, SixRSS, Stewart
 from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
 from mechanisms.catalogue.tripods import Delta, ThreeRPS, TwoRTRAndRSR, UPSTwoRPS
 from mechanisms.examples_folder import examples
-from mechanisms.mechanism import Mechanism
-from mechanisms.modes import Modes
-from mechanisms.problem import Answer, Problem
-from mechanisms.serial import Serial
+from mechanisms.geometry import arguments
+from mechanisms.kinematics.modes import Modes
+from mechanisms.kinematics.problem import Answer, Problem
 from mechanisms.synthesis.dyads import Burmester, SSDyad
 
 _CLASSES: tuple[type[Problem], ...] = (
-    *(Mechanism, Stewart, SixPSS, SixRSS, FiveSPSOneCCS, ThreeRPS, UPSTwoRPS, TwoRTRAndRSR, Delta),
+    *(Mechanism, Linkage, Stewart, SixPSS, SixRSS, FiveSPSOneCCS, ThreeRPS, UPSTwoRPS, TwoRTRAndRSR, Delta),
     *(SphericalThreeRRR, AgileEye, ThreeRPR, ThreeRRR, FiveBar, RedundantThreeRR, Burmester, SSDyad, Serial),
 )
 KINDS = {kind.kind: kind for kind in _CLASSES}

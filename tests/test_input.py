@@ -11,7 +11,7 @@ from support import counts
 
 import algebra
 from benchmarks.fuzzing import damaged_files, read
-from mechanisms.problem import Problem
+from mechanisms.kinematics.problem import Problem
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from scipy.stats import qmc
 import algebra
 import mechanisms
 from mechanisms.cli import main
-from mechanisms.configuration import coordinates_of, matrices
 from mechanisms.examples_folder import examples
+from mechanisms.geometry.stacks import coordinates_of, matrices
 from mechanisms.workspace.kinematics import Kinematics
 
 ROOF_BASE = np.array([[0.9, -0.2, 0], [0.9, 0.2, 0], [-0.3, 0.9, 0], [-0.6, 0.7, 0], [-0.6, -0.7, 0], [-0.3, -0.9, 0]])

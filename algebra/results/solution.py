@@ -47,11 +47,11 @@ class Solution(Mapping):
         """No true value is further than this from the one given."""
         return max(midpoint(ball.rad()) for ball in self.balls.values())
 
-    def compare(self, other: Solution) -> int:
+    def compare(self, other: Solution, names: Sequence[str] = ()) -> int:
         """Real first, then by each value in turn. Values whose balls overlap count as equal."""
         if self.is_real != other.is_real:
             return -1 if self.is_real else 1
-        for name in self.names:
+        for name in names or self.names:
             a, b = self.balls[name], other.balls[name]
             for mine, theirs in (a.real, b.real), (a.imag, b.imag):
                 if not mine.overlaps(theirs):
@@ -62,6 +62,10 @@ class Solution(Mapping):
         """The real and the imaginary part, as decimal strings."""
         ball, digits = self.balls[name], digits or self.digits
         return _decimal(ball.real, digits), _decimal(ball.imag, digits)
+
+    def decimal(self, ball: flint.arb) -> str:
+        """A number that was computed from this solution's, to as many of its digits as are left."""
+        return _decimal(ball, max(min(self.digits, int(ball.rel_accuracy_bits() * 0.30103)), 1))
 
     def short_text(self, name: str) -> str:
         real, imaginary = self.text(name, min(self.digits, 10 if self.is_real else 6))

@@ -22,7 +22,7 @@ from algebra.results.dropped_roots import true_factor
 from algebra.results.evidence import Evidence
 from algebra.results.solution import Solution, nearly_coincide
 from algebra.results.storage import FORMAT, exact_data, fields_from, stored_file
-from algebra.rings import FieldPolynomial, Ratio, System, forms_of, poly_over
+from algebra.rings import FieldPolynomial, Ratio, System, poly_over
 from algebra.roots.disjointness import meeting_boxes
 from algebra.runtime.files import atomically
 from algebra.runtime.job import Job
@@ -146,7 +146,7 @@ class Solutions[Item: Solution]:
         """One solution for each distinct set of shown values, real if any is. None if the digits cannot tell."""
         if not self.n_complex:
             return self
-        names = [name for name in forms_of(self.unknowns) if name in self.system.outputs]
+        names = self.system.shown_outputs
         ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
         representation = self.represented(job)
         distinct = representation.count_values(Table.of(self.system.ring, ratio, representation.field), job)

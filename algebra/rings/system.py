@@ -30,6 +30,7 @@ class System:
     If some unknowns are projective, the equations are homogeneous and `nonzero[0]` is a form in those unknowns.
     `bound` is a limit on the number of isolated solutions that is known from theory. Theory may also
     supply a `square` system that has the same solutions near each of an overdetermined one's.
+    `stages` may split the unknowns, in their order, so that each stage is determined once the earlier ones are.
     `definitions` say what the ring's abbreviations stand for.
     """
 
@@ -42,6 +43,7 @@ class System:
     square: tuple[Polynomial, ...] = ()
     notes: tuple[str, ...] = ()
     definitions: Mapping[Name, Polynomial] = frozendict()
+    stages: tuple[tuple[Name, ...], ...] = ()
 
     @property
     def unknowns(self) -> tuple[Name, ...]:
@@ -62,6 +64,11 @@ class System:
     @property
     def field(self) -> NumberField:
         return self.ring.field
+
+    @property
+    def shown_outputs(self) -> list[str]:
+        """The shown names, with its cosine and sine for an angle."""
+        return [name for name in forms_of(self.shown) if name in self.outputs]
 
     def expressions(self) -> list[sympy.Expr]:
         return [plain(self.ring.expression(equation)) for equation in self.equations]

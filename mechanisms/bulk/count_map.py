@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from algebra import InputError, InputTooLarge
-from mechanisms import arguments
 from mechanisms.bulk.solver import stream
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.geometry import arguments
+from mechanisms.kinematics.machine import Machine
 lazy from mechanisms.plots.counts import count_figure
 
 _MOST_SAMPLES = 3000
@@ -31,7 +31,7 @@ class CountMap:
         return f"Real modes over {' and '.join(self.labels)}: {', '.join(map(str, np.unique(self.n_real)))}"
 
 
-def count_map(mechanism: Mechanism, ranges: Any, samples: int, inputs: Any, **options: Any) -> CountMap:
+def count_map(mechanism: Machine, ranges: Any, samples: int, inputs: Any, **options: Any) -> CountMap:
     count = len(mechanism.driven)
     if not isinstance(ranges, dict) or len(ranges) != 2 or not set(ranges) <= set(range(count)):
         raise InputError("ranges", f"expected two of the inputs 0 to {count - 1}, as in {{0: (1, 2), 1: (1, 3)}}")

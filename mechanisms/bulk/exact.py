@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 
 import algebra
+from mechanisms.bulk.preparation import recorded
 from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.kinematics.machine import Machine
+from mechanisms.kinematics.modes import singularity_distances
 
 _DIGITS = 20
 _MANY_ROWS = 48
 
 
-def is_valid(mechanism: Mechanism, rows: np.ndarray) -> np.ndarray:
+def is_valid(mechanism: Machine, rows: np.ndarray) -> np.ndarray:
     legs = [joint.is_leg for joint in mechanism.driven]
     return (np.abs(rows) < 1e100).all(axis=1) & (rows[:, legs] >= 0).all(axis=1)
 
 
-def exact_rows(mechanism: Mechanism, rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
+def exact_rows(mechanism: Machine, rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
     """A repeated row is solved once."""
     distinct, places = np.unique(rows, axis=0, return_inverse=True)
     work = algebra.Work.TASKS if is_valid(mechanism, distinct).sum() >= _MANY_ROWS else algebra.Work.PYTHON
@@ -28,7 +30,7 @@ def exact_rows(mechanism: Mechanism, rows: np.ndarray, job: algebra.Job) -> list
     return [dataclasses.replace(solved[place], mechanism=mechanism) for place in places.ravel()]
 
 
-def _exact_row(mechanism: Mechanism, deadline: algebra.Deadline, inputs: np.ndarray) -> Bulk:
+def _exact_row(mechanism: Machine, deadline: algebra.Deadline, inputs: np.ndarray) -> Bulk:
     if not is_valid(mechanism, inputs[None]).all():
         return _single_row(mechanism, inputs, "invalid")
     try:
@@ -44,9 +46,9 @@ def _exact_row(mechanism: Mechanism, deadline: algebra.Deadline, inputs: np.ndar
 
 
 def _single_row(
-    mechanism: Mechanism, inputs: np.ndarray, status: str, n_complex: int = -1, modes: Sequence[Any] = ()
+    mechanism: Machine, inputs: np.ndarray, status: str, n_complex: int = -1, modes: Sequence[Any] = ()
 ) -> Bulk:
-    size = mechanism.motion.dimensions
+    size, names = mechanism.motion.dimensions, recorded(mechanism)
     positions = np.array([mode.position for mode in modes]).reshape(-1, size)
     return Bulk(
         None,  # the caller knows it, and a user's class may not survive pickling
@@ -58,5 +60,11 @@ def _single_row(
         positions,
         np.array([mode.rotation for mode in modes]).reshape(-1, size, size),
         np.spacing(np.abs(positions).max(axis=1, initial=1)) + 10.0**-_DIGITS,
-        np.array([mode.singularity_distance for mode in modes], dtype=float),
+        singularity_distances(modes),
+        np.reshape([[_output(mode, name) for name in names] for mode in modes], (len(modes), len(names))),
     )
+
+
+def _output(mode: Any, name: str) -> float:
+    """Special inputs may change the unknowns, but not the points and the poses."""
+    return float(mode.balls[name].real) if name in mode.balls else np.nan

@@ -9,12 +9,14 @@ import numpy as np
 
 import algebra
 from mechanisms.bulk.exact import is_valid
-from mechanisms.bulk.preparation import FAMILIES, pose_arrays
+from mechanisms.bulk.preparation import FAMILIES, pose_arrays, recorded
 from mechanisms.bulk.results import ROUTES, STATUSES, Bulk
-from mechanisms.configuration import homogeneous
-from mechanisms.limbs import PlacedLimb
-from mechanisms.redundancy import minimal_subsets, worst_mismatch
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.geometry.motions import POSITION
+from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.machine import Machine
+from mechanisms.kinematics.platform import Platform
+from mechanisms.kinematics.platform_limbs import PlacedLimb
+from mechanisms.kinematics.redundancy import minimal_subsets, worst_mismatch
 
 
 class FloatingRoute(NamedTuple):
@@ -24,14 +26,19 @@ class FloatingRoute(NamedTuple):
     solve: Callable[[np.ndarray], Bulk]
 
 
-def floating_route(mechanism: Mechanism, job: algebra.Job) -> FloatingRoute:
-    # In a loop with passive unknowns, several solutions may be one pose.
-    has_loops = any(limb.symbolic.unknown for limb in mechanism.limbs)
-    family = None
-    if not has_loops and len(mechanism.driven) <= len(mechanism.motion.twists):
-        family = FAMILIES.of(mechanism, range(len(mechanism.limbs)), job)
-    if not has_loops and (family is None or family.degree == 0) and mechanism.is_redundant:
-        subsets = [(FAMILIES.of(mechanism, chosen, job), others) for chosen, others in minimal_subsets(mechanism)]
+def floating_route(mechanism: Machine, job: algebra.Job) -> FloatingRoute:
+    family, linkage = None, mechanism.linkage
+    if not isinstance(mechanism, Platform) or len(mechanism.driven) <= len(mechanism.motion.twists):
+        formulation = FAMILIES.formulation(mechanism, linkage)[0]
+        if formulation.may_repeat or POSITION[0] not in formulation.system.outputs:
+            return FloatingRoute(0, functools.partial(_settled, mechanism, None, job))
+        family = FAMILIES.of(mechanism, linkage, job)
+        if family.degree == 0 and mechanism.may_miss(formulation):
+            family = None
+    if isinstance(mechanism, Platform) and (family is None or family.degree == 0) and mechanism.is_redundant:
+        has_loops = any(limb.symbolic.unknown for limb in mechanism.limbs)
+        chosen = [] if has_loops else list(minimal_subsets(mechanism))
+        subsets = [(FAMILIES.of(mechanism, mechanism.with_limbs(limbs), job), others) for limbs, others in chosen]
         degree = sum(subset.degree or 0 for subset, _ in subsets)
         if subsets:
             return FloatingRoute(degree, functools.partial(_best_subset, mechanism, subsets, job))
@@ -39,16 +46,21 @@ def floating_route(mechanism: Mechanism, job: algebra.Job) -> FloatingRoute:
     return FloatingRoute((family and family.degree) or 0, functools.partial(_settled, mechanism, family, job))
 
 
-def _settled(mechanism: Mechanism, family: algebra.Family | None, job: algebra.Job, rows: np.ndarray) -> Bulk:
+def _settled(mechanism: Machine, family: algebra.Family | None, job: algebra.Job, rows: np.ndarray) -> Bulk:
     size, count = mechanism.motion.dimensions, len(rows)
     routes, n_real = np.full(count, ROUTES.index("exact"), dtype=np.int8), np.zeros(count, dtype=np.int64)
     positions, rotations, radii, degree = np.empty((0, size)), np.empty((0, size, size)), np.empty(0), 0
+    names = recorded(mechanism)
+    others = np.empty((0, len(names)))
     if family is not None:
         routes, n_real, values, errors = family.settle(np.where(is_valid(mechanism, rows)[:, None], rows, np.nan), job)
         positions, rotations = pose_arrays(family.outputs, values, size)
+        others = values[:, [family.outputs.index(name) for name in names]]
         radii, degree = errors.max(axis=1), family.degree or 0
     n_complex, unknown = np.full(count, degree), np.full(len(radii), np.nan)
-    return Bulk(mechanism, rows, n_complex, n_real, _statuses(n_complex), routes, positions, rotations, radii, unknown)
+    return Bulk(
+        mechanism, rows, n_complex, n_real, _statuses(n_complex), routes, positions, rotations, radii, unknown, others
+    )
 
 
 def _statuses(n_complex: np.ndarray) -> np.ndarray:
@@ -56,7 +68,7 @@ def _statuses(n_complex: np.ndarray) -> np.ndarray:
 
 
 def _best_subset(
-    mechanism: Mechanism,
+    mechanism: Platform,
     subsets: Sequence[tuple[algebra.Family, list[PlacedLimb]]],
     job: algebra.Job,
     rows: np.ndarray,

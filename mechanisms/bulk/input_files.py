@@ -10,7 +10,7 @@ import numpy as np
 
 from algebra import InputError
 from mechanisms.bulk.tables import cell_number, csv_rows
-from mechanisms.chains import Freedom
+from mechanisms.model.chains import Freedom
 
 _ROWS_AT_ONCE = 20_000
 

@@ -10,7 +10,8 @@ import pyarrow.parquet
 
 from mechanisms.bulk.results import Bulk
 from mechanisms.bulk.tables import bulk_table
-from mechanisms.coordinates import POSITION, ROTATION
+from mechanisms.equations.formulation import point_names
+from mechanisms.geometry.motions import POSITION, ROTATION
 
 _FORMAT = {"eliminant.format": "1"}
 
@@ -25,6 +26,8 @@ def _mode_table(bulk: Bulk, first_row: int) -> pa.Table:
     size = bulk.all_positions.shape[1]
     per_mode = dict(zip(POSITION, bulk.all_positions.T))
     per_mode |= {ROTATION[i][j]: bulk.all_rotations[:, i, j] for i in range(size) for j in range(size)}
+    for name, places in bulk.all_points.items():
+        per_mode |= dict(zip(point_names(f"point {name}", size), places.T))
     per_mode |= {"radius": bulk.all_radii, "singularity_distance": bulk.all_singularity_distances}
     return pa.table(
         {

@@ -3,7 +3,7 @@
 import functools
 import math
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,16 @@ import sympy
 
 import algebra
 from algebra import InputError
-from mechanisms.coordinates import POSITION, ROTATION
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.equations.formulation import Formulation, formulate
+from mechanisms.geometry.motions import POSITION, ROTATION
+from mechanisms.kinematics.machine import Machine
+from mechanisms.model.linkage import Linkage
 
 
-def symbolic(mechanism: Mechanism, limbs: Sequence[int] | None = None) -> tuple[algebra.System, list[sympy.Symbol]]:
-    """The system with the inputs as parameters, in coordinates that never divide by them."""
+def symbolic(mechanism: Machine, linkage: Linkage) -> tuple[Formulation, list[sympy.Symbol]]:
+    """With the inputs as parameters, in coordinates that never divide by them."""
     columns = [sympy.Dummy(joint.name) for joint in mechanism.driven]
-    return mechanism.homogeneous_system(columns, divide=False, limbs=limbs), columns
+    return formulate(linkage, mechanism.scaled(columns), divide=False), columns
 
 
 class Families:
@@ -26,45 +28,48 @@ class Families:
 
     def __init__(self) -> None:
         self._slot: Callable[[Any], list[algebra.Family]] = functools.lru_cache(maxsize=64)(lambda _: [])
-        self._systems: weakref.WeakKeyDictionary[Mechanism, dict[Any, Any]] = weakref.WeakKeyDictionary()
+        self._systems: weakref.WeakKeyDictionary[Machine, dict[Any, Any]] = weakref.WeakKeyDictionary()
 
-    def of(self, mechanism: Mechanism, limbs: Sequence[int], job: algebra.Job) -> algebra.Family:
-        """For the limbs with these numbers."""
-        systems, chosen = self._systems.setdefault(mechanism, {}), tuple(mechanism.limbs[number] for number in limbs)
-        if chosen not in systems:
-            system, columns = symbolic(mechanism, limbs)
-            polynomials = system.equations, system.nonzero, system.outputs
-            systems[chosen] = (
-                system,
-                columns,
-                repr(
-                    (
-                        list(map(algebra.text_of, system.ring.names)),
-                        list(system.ring.roles.values()),
-                        columns,
-                        polynomials,
-                    )
-                ),
-            )
-        (system, columns, text), typical = systems[chosen], _typical_inputs(mechanism)
+    def formulation(self, mechanism: Machine, linkage: Linkage) -> tuple[Formulation, list[sympy.Symbol], str]:
+        """As `symbolic`, with a text that tells it from any other. The linkage may lack some of the limbs."""
+        known = self._systems.setdefault(mechanism, {})
+        if linkage.connections not in known:
+            formulation, columns = symbolic(mechanism, linkage)
+            system = formulation.system
+            ring = list(map(algebra.text_of, system.ring.names)), list(system.ring.roles.values())
+            text = repr((ring, columns, system.equations, system.nonzero, system.outputs))
+            known[linkage.connections] = formulation, columns, text
+        return known[linkage.connections]
+
+    def of(self, mechanism: Machine, linkage: Linkage, job: algebra.Job) -> algebra.Family:
+        (formulation, columns, text), typical = self.formulation(mechanism, linkage), _typical_inputs(mechanism)
         if not (slot := self._slot((text, *typical))):
-            slot.append(algebra.Family(system, columns, typical, algebra.Job(0, job.deadline, workers=1)))
+            slot.append(algebra.Family(formulation.system, columns, typical, algebra.Job(0, job.deadline, workers=1)))
         return slot[0]
 
 
 FAMILIES = Families()
 
 
-def _typical_inputs(mechanism: Mechanism) -> list[float]:
+def recorded(mechanism: Machine) -> list[str]:
+    """The outputs that a Bulk keeps beside the end's pose: a linkage's points and bodies, or passive joints."""
+    if mechanism.linkage.counts_poses and len(mechanism.driven) > len(mechanism.motion.twists):
+        return []
+    formulation = FAMILIES.formulation(mechanism, mechanism.linkage)[0]
+    pose = {*POSITION, *(name for row in ROTATION for name in row), "cos(phi)", "sin(phi)"}
+    return [name for name in formulation.system.outputs if name not in pose]
+
+
+def _typical_inputs(mechanism: Machine) -> list[float]:
     if mechanism.inputs is not None and not any(value.free_symbols for value in mechanism.inputs):
         return [float(value) for value in mechanism.inputs]
     return [
         sum(stroke) / 2 if stroke else 0.5 if joint.kind == "R" else mechanism.size * (1.3 if joint.is_leg else 0.3)
-        for joint, stroke in zip(mechanism.driven, mechanism.limits.strokes)
+        for joint, stroke in zip(mechanism.driven, mechanism.strokes)
     ]
 
 
-def as_rows(mechanism: Mechanism, inputs: Any) -> np.ndarray:
+def as_rows(mechanism: Machine, inputs: Any) -> np.ndarray:
     """Doubles, a column for each input. A shorter float keeps its shortest decimal, and a gap becomes NaN."""
     count = len(mechanism.driven)
     try:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mechanisms.configuration import homogeneous
-from mechanisms.velocity import singularity_distance, velocity
+from mechanisms.bulk.preparation import recorded
+from mechanisms.equations.formulation import point_names, pose_names
 
 STATUSES = ("regular", "singular", "empty", "self-motion", "invalid", "limit")
 ROUTES = ("double", "double-double", "exact")
@@ -35,6 +35,24 @@ class Bulk:
     all_rotations: np.ndarray
     all_radii: np.ndarray
     known_distances: np.ndarray
+    other_outputs: np.ndarray
+
+    @cached_property
+    def _outputs(self) -> dict[str, np.ndarray]:
+        names = pose_names("", self.all_positions.shape[1])
+        outputs = {name: self.all_rotations[:, i, j] for i, row in enumerate(names) for j, name in enumerate(row[:-1])}
+        outputs |= {row[-1]: column for row, column in zip(names, self.all_positions.T)}
+        return outputs | dict(zip(recorded(self.mechanism), self.other_outputs.T))
+
+    @cached_property
+    def all_points(self) -> dict[str, np.ndarray]:
+        """A linkage's moving points by name, but for those that only an idly spinning link holds."""
+        columns = {name: point_names(name, self.all_positions.shape[1]) for name in self.mechanism.linkage.carriers}
+        known = {name: own for name, own in columns.items() if own[0] in self._outputs}
+        return {name: np.column_stack([self._outputs[column] for column in own]) for name, own in known.items()}
+
+    def points(self, row: int) -> dict[str, np.ndarray]:
+        return {name: self._of_row(places, row) for name, places in self.all_points.items()}
 
     @cached_property
     def all_singularity_distances(self) -> np.ndarray:
@@ -43,11 +61,9 @@ class Bulk:
         missing = np.flatnonzero(np.isnan(distances))
         for start in range(0, len(missing), _MODES_AT_ONCE):
             modes = missing[start : start + _MODES_AT_ONCE]
-            poses = homogeneous(self.all_positions[modes], self.all_rotations[modes])
             inputs = self.inputs[np.searchsorted(self.offsets, modes, side="right") - 1]
-            values = {joint.name: column for joint, column in zip(mechanism.driven, inputs.T)}
-            jacobians = velocity(mechanism.limbs, poses, values, mechanism.size).jacobian
-            distances[modes] = singularity_distance(jacobians, mechanism.motion.twists, mechanism.platform_size)
+            outputs = {name: column[modes] for name, column in self._outputs.items()}
+            distances[modes] = mechanism.singularity_distances(outputs, inputs)
         return distances
 
     @cached_property

@@ -12,20 +12,20 @@ from mechanisms.bulk.exact import exact_rows
 from mechanisms.bulk.floating import floating_route
 from mechanisms.bulk.preparation import as_rows
 from mechanisms.bulk.results import ROUTES, Bulk
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.kinematics.machine import Machine
 
 _SOLUTIONS_IN_A_CHUNK = 12_000
 _CHUNKS_IN_A_ROUND = 8
 _EXACT_CHUNK = 16
 
 
-def solve_many(mechanism: Mechanism, inputs: Any, **options: Any) -> Bulk:
+def solve_many(mechanism: Machine, inputs: Any, **options: Any) -> Bulk:
     rows = as_rows(mechanism, inputs)
     return Bulk.joined(list(stream(mechanism, [rows], len(rows), **options)))
 
 
 def stream(
-    mechanism: Mechanism,
+    mechanism: Machine,
     tables: Iterable[np.ndarray],
     total: int,
     *,

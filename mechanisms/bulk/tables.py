@@ -89,6 +89,7 @@ def bulk_table(inputs: np.ndarray, bulk: Bulk) -> pa.Table:
         "radii": bulk.all_radii,
         "singularity_distances": bulk.all_singularity_distances,
     }
+    per_mode |= {f"point {name}": places for name, places in bulk.all_points.items()}
     offsets = bulk.offsets.astype(np.int32)
     return pa.table(
         {

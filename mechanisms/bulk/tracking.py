@@ -1,5 +1,7 @@
 """One assembly mode, followed through a motion."""
 
+import dataclasses
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,9 +11,10 @@ import algebra
 from algebra import InputError
 from mechanisms.bulk.exact import is_valid
 from mechanisms.bulk.preparation import as_rows, pose_arrays, symbolic
-from mechanisms.modes import Modes
-from mechanisms.pose import Pose, as_pose
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.bulk.solver import solve_many
+from mechanisms.geometry.pose import Pose, as_pose
+from mechanisms.kinematics.machine import Machine
+from mechanisms.kinematics.modes import Mode, Modes
 
 _BEYOND = 1e-6
 
@@ -52,26 +55,32 @@ class Track:
         return f"The mode {event} at sample {self.stop.at:.6g}, at the inputs {self.stop.inputs.round(9).tolist()}."
 
 
-def track(mechanism: Mechanism, inputs: Any, start: Any, **options: Any) -> Track:
+def track(mechanism: Machine, inputs: Any, start: Any, **options: Any) -> Track:
     path, target, size = as_rows(mechanism, inputs), as_pose(start, "start"), mechanism.motion.dimensions
     valid = is_valid(mechanism, path)
     if not len(path) or not valid.all():
         place = f"inputs[{valid.argmin()}]" if len(path) else "inputs"
         raise InputError(place, "expected finite values, and no negative length")
 
+    def distance(mode: Mode) -> float:
+        if isinstance(start, Mode) and not mechanism.linkage.counts_poses:
+            return math.hypot(*(abs(complex(mode[name]) - complex(start[name])) for name in start))
+        return mode.distance_to(target, mechanism.platform_size)
+
     def choose(solutions: algebra.Solutions) -> algebra.Solution:
         modes = Modes.of(solutions, mechanism, ())
         if not modes.real:
             raise InputError("inputs[0]", "the mechanism has no real mode there")
-        nearest = modes.nearest(target)
-        gap = nearest.distance_to(target, mechanism.platform_size)
+        nearest = min(modes.real, key=distance)
         # A pose may be listed twice, with both signs of its quaternion.
         rivals = [mode for mode in modes.real if mode.compare(nearest)]
-        if any(mode.distance_to(target, mechanism.platform_size) < 2 * gap for mode in rivals):
+        if any(distance(mode) <= 2 * distance(nearest) for mode in rivals):
             raise InputError("start", "it is about as near to two modes; pass one of forward's modes")
         return nearest
 
-    system, columns = symbolic(mechanism)
+    formulation, columns = symbolic(mechanism, mechanism.linkage)
+    system = formulation.system
+    system = dataclasses.replace(system, equations=system.square, square=()) if system.square else system
     if len(system.equations) + bool(system.projective) != len(system.unknowns):
         raise InputError("mechanism", "a mode of an over-constrained or redundant mechanism cannot be tracked")
     with algebra.Job(**options) as job:
@@ -83,7 +92,7 @@ def track(mechanism: Mechanism, inputs: Any, start: Any, **options: Any) -> Trac
         before, here, after = algebra.along(
             path, np.clip(branch.reached + np.array([-_BEYOND, 0, _BEYOND]), 0, len(path) - 1)
         )
-        counts = mechanism.forward_many([before, after], workers=1)
+        counts = solve_many(mechanism, [before, after], workers=1)
         vanishes = counts.status[1] == "regular" and counts.n_real[1] < counts.n_real[0]
         (position,), (rotation,) = pose_arrays(branch.outputs, branch.last[None], size)
         stop = Stop("vanishes" if vanishes else "meets", branch.reached, here, Pose(position, rotation))

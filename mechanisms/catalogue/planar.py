@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mechanisms.arguments import distance, for_each, points
-from mechanisms.limbs import Joint, Limb
-from mechanisms.mechanism import Mechanism
-from mechanisms.vectors import ORIGIN, Vector
+from mechanisms.api.mechanism import Mechanism
+from mechanisms.geometry.arguments import distance, for_each, points
+from mechanisms.geometry.vectors import ORIGIN, Vector
+from mechanisms.model.limbs import Joint, Limb
 
 
 class ThreeRPR(Mechanism):

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mechanisms.arguments import direction, directions, distance, for_each, points
-from mechanisms.limbs import Joint, Limb
-from mechanisms.mechanism import Mechanism
-from mechanisms.vectors import Vector, add
+from mechanisms.api.mechanism import Mechanism
+from mechanisms.geometry.arguments import direction, directions, distance, for_each, points
+from mechanisms.geometry.vectors import Vector, add
+from mechanisms.model.limbs import Joint, Limb
 
 
 def _sps(base: Vector, platform: Vector) -> Limb:

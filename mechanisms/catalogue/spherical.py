@@ -5,10 +5,10 @@ from typing import Any
 import sympy
 
 import algebra
-from mechanisms.arguments import directions, for_each, number
-from mechanisms.limbs import Joint, Limb
-from mechanisms.mechanism import Mechanism
-from mechanisms.vectors import X, Y, Z, add, length, perpendicular, scale
+from mechanisms.api.mechanism import Mechanism
+from mechanisms.geometry.arguments import directions, for_each, number
+from mechanisms.geometry.vectors import X, Y, Z, add, length, perpendicular, scale
+from mechanisms.model.limbs import Joint, Limb
 
 
 class SphericalThreeRRR(Mechanism):

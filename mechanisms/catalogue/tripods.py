@@ -2,21 +2,18 @@
 
 import dataclasses
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import sympy
 
 import algebra
-from mechanisms.arguments import build, direction, directions, distance, for_each, items, points, triangle
+from mechanisms.api.mechanism import Mechanism
 from mechanisms.catalogue.platforms import rss
-from mechanisms.chains import Scaled
-from mechanisms.constraints import AtAngleToLink
-from mechanisms.limbs import Joint, Limb, PlacedLimb
-from mechanisms.mechanism import Mechanism
-from mechanisms.modes import Modes
-from mechanisms.reduction import Reduction
-from mechanisms.vectors import ORIGIN, Vector, Z, add, cross, length, perpendicular, scale
+from mechanisms.geometry.arguments import build, direction, directions, distance, for_each, items, points, triangle
+from mechanisms.geometry.vectors import ORIGIN, Vector, Z, add, cross, length, perpendicular, scale
+from mechanisms.kinematics.modes import Modes
+from mechanisms.model.limbs import Joint, Limb
 
 
 def _rps(number: int, base: Vector, axis: Vector, platform: Vector) -> Limb:
@@ -65,24 +62,6 @@ class Delta(Mechanism):
         super().__init__(limbs, "translation", **options)
 
 
-@dataclasses.dataclass(frozen=True)
-class _HookeLimb(PlacedLimb):
-    """An RSR limb with one more condition, which makes its middle joint a Hooke joint."""
-
-    on_crank: Vector
-    on_link: Vector
-
-    def reduce(self, values: Mapping[str, Scaled], keep: Collection[str] = ()) -> Reduction:
-        closure = super().reduce(values, keep)
-        crank, middle, hinge = self.chain.freedoms[0], self.chain.freedoms[1], self.chain.at_platform
-        if crank.name not in values:
-            raise algebra.InputError("hooke", "the Hooke conditions cannot be met for general crank angles")
-        turn = crank.motion(values[crank.name])
-        geometry = turn.point(middle.at), turn.direction(self.on_crank), hinge.at, hinge.axis, self.on_link
-        hooke = AtAngleToLink(*geometry, sympy.S.Zero, reversed=True)
-        return closure._replace(constraints=[*closure.constraints, hooke])
-
-
 def _hooke_axes(on_crank: Any, on_link: Any) -> tuple[Vector, Vector]:
     return direction(on_crank, "on_crank"), direction(on_link, "on_link")
 
@@ -109,6 +88,7 @@ class TwoRTRAndRSR(Mechanism):
         **options: Any,
     ) -> None:
         hinges, lengths = directions(platform_axes, "platform_axes", 3), for_each(distance, links, "links", 3)
+        crosses = [build(_hooke_axes, *entry) for entry in items(hooke, "hooke", 0, 1, 2, noun="tables")]
         limbs: list[Limb] = []
         for pivot, axis, arm, end, hinge, link in zip(
             points(base, "base", 3),
@@ -122,14 +102,23 @@ class TwoRTRAndRSR(Mechanism):
             upper = Joint(
                 "R", add(middle, scale(onwards, link / length(onwards))), hinge, name=f"gamma{len(limbs) + 1}"
             )
-            limbs.append(Limb([Joint("R", pivot, axis, driven=True), Joint("S", middle), upper], end))
+            ball = Joint("S", middle)
+            if len(limbs) < len(crosses):
+                on_crank, (along, outwards, across) = crosses[len(limbs)]
+                ball.cross_axes = on_crank, (along * link, outwards * length(hinge), across)
+            limbs.append(Limb([Joint("R", pivot, axis, driven=True), ball, upper], end))
         super().__init__(limbs, **options)
-        self._closure = Mechanism(limbs) if hooke else None
-        for index, entry in enumerate(items(hooke, "hooke", 0, 1, 2, noun="tables")):
-            on_crank, (along, outwards, across) = build(_hooke_axes, *entry)
-            on_link = along * lengths[index], outwards * length(hinges[index]), across
-            limb = self.limbs[index]
-            self.limbs[index] = _HookeLimb(limb.chain, limb.owners, limb.motion, on_crank, on_link)
+        self._closure: Mechanism | None = None
+        if crosses:
+            self._closure = Mechanism(
+                [Limb([limb.joints[0], Joint("S", limb.joints[1].at), limb.joints[2]], limb.platform) for limb in limbs]
+            )
+
+    def changes_to_derive(self, changes: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        if self._closure is None or "hooke" in changes:
+            return changes, []
+        note = "This is the closure of the three circles. The assembly modes also meet the Hooke conditions."
+        return changes | {"hooke": []}, [note]
 
     def forward(self, inputs: Any = None, **options: Any) -> Modes:  # type: ignore[override]
         """The assembly modes proper. Their `closure` is the result without the Hooke conditions."""

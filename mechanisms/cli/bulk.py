@@ -14,12 +14,12 @@ from mechanisms.bulk.input_files import read_inputs
 from mechanisms.bulk.output_files import write_results
 from mechanisms.bulk.results import Bulk
 from mechanisms.bulk.solver import stream
-from mechanisms.mechanism import Mechanism
+from mechanisms.kinematics.machine import Machine
 
 
 def solve_table(mechanism: Any, inputs: Path, out: Path | None, as_json: bool, **options: Any) -> None:
-    if not isinstance(mechanism, Mechanism):
-        raise algebra.InputError("--inputs", "only a parallel mechanism takes rows of inputs")
+    if not isinstance(mechanism, Machine):
+        raise algebra.InputError("--inputs", "only a linkage or a parallel mechanism takes rows of inputs")
     if out and out.suffix.lower() not in (".parquet", ".csv"):
         raise algebra.InputError("--out", "with --inputs, the name must end in .parquet or .csv")
     # A first pass finds any bad row before the long work begins. A pipe can be read only once.

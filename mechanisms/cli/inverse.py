@@ -8,10 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 import algebra
-from mechanisms import arguments
-from mechanisms.mechanism import Mechanism
-from mechanisms.pose import Pose
-from mechanisms.serial import Serial
+from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.serial import Serial
+from mechanisms.geometry import arguments
+from mechanisms.geometry.pose import Pose
 
 
 def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:

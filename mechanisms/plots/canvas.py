@@ -79,7 +79,7 @@ class Canvas:
         if not self.small:
             self.axes.text(*point, f"  {text}", fontsize=10, va="bottom", zorder=6, parse_math=False)
 
-    def frame(self, others: Sequence[Canvas] = ()) -> None:
+    def frame(self, others: Sequence[Canvas] = (), units: str | None = None) -> None:
         """Equal scales on all axes, and the scale of the `others`. Small pictures in space go without axes."""
         bare, canvases = self.small and self.is_spatial, [self, *others]
         points = self.points if bare else [point for canvas in canvases for point in canvas.points]
@@ -87,7 +87,8 @@ class Canvas:
         span = float(sides.max()) or 1.0
         halves = np.maximum(sides, 0.4 * span) / 2 + 0.1 * span
         for axis, middle, half in zip("xyz", (np.min(points, axis=0) + np.max(points, axis=0)) / 2, halves):
-            self.axes.set(**{f"{axis}lim": (middle - half, middle + half), f"{axis}label": axis})
+            self.axes.set(**{f"{axis}lim": (middle - half, middle + half)})
+            getattr(self.axes, f"set_{axis}label")(f"{axis} ({units})" if units else axis, parse_math=False)
         self.axes.locator_params(nbins=4 if self.is_spatial or self.small else 6)
         if bare:
             self.axes.set_axis_off()

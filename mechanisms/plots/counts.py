@@ -6,10 +6,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from mechanisms.bulk.count_map import CountMap
 
-
-def count_figure(counts: CountMap, axes: Any = None) -> Figure:
+def count_figure(counts: Any, axes: Any = None) -> Figure:
     axes = axes or Figure(figsize=(6, 4.8), layout="constrained").subplots()
     levels, codes = np.unique(counts.n_real, return_inverse=True)
     colours = colormaps["viridis"].resampled(len(levels))

@@ -23,7 +23,7 @@ def draw_mode(canvas: Canvas, mode: Any) -> None:
         for owner, (place, before) in enumerate(zip(places, [start, *places])):
             freedoms = [freedom for freedom, index in zip(limb.chain.freedoms, limb.owners) if index == owner]
             kind = "".join(freedom.kind for freedom in freedoms)
-            kind = "U" if kind == "S" and hasattr(limb, "on_crank") else _LETTERS.get(kind, kind)
+            kind = "U" if kind == "S" and freedoms[0].cross_axes else _LETTERS.get(kind, kind)
             # A slide is shown half way along its travel, where it hides no other joint.
             canvas.joint((place + before) / 2 if kind == "P" else place, kind)
         starts.append(start)

@@ -11,30 +11,36 @@ from matplotlib.backend_bases import FigureCanvasBase
 
 import algebra
 from algebra import InputError
-from mechanisms.modes import Mode, Modes
+from mechanisms.plots.bodies import draw_linkage
 from mechanisms.plots.canvas import Canvas, Picture, legend
 from mechanisms.plots.linkages import draw_arm, draw_dyad, draw_four_bar, draw_mode
 from mechanisms.plots.plane import roots
-from mechanisms.problem import Answer
-from mechanisms.synthesis.dyads import Dyads
-from mechanisms.synthesis.four_bar import FourBar
 
 _MOST_PANELS = 100
 
 
-class _Panel(NamedTuple):
+class Panel(NamedTuple):
     title: str
     draw: Callable[[Canvas], None]
     dimensions: int
 
 
+class Sheet(NamedTuple):
+    """With `shared`, all panels have one scale. With `bodies`, the legend names the base and the platform."""
+
+    panels: Sequence[Panel]
+    shared: bool = True
+    bodies: bool = False
+
+
 def _picture(
-    panels: Sequence[_Panel],
+    panels: Sequence[Panel],
     title: str,
     columns: int | None = None,
     ax: Any = None,
     shared: bool = True,
     bodies: bool = False,
+    units: str | None = None,
 ) -> Any:
     """With `shared`, all panels have one scale, so that they can be compared."""
     count, spatial = len(panels), panels[0].dimensions == 3
@@ -56,32 +62,36 @@ def _picture(
         panel.draw(canvas)
         canvas.axes.set_title(panel.title, fontsize=9 if canvas.small else 11)
     for canvas in canvases:
-        canvas.frame(canvases if shared else ())
+        canvas.frame(canvases if shared else (), units)
     if ax is None:
-        figure.suptitle(title)
+        figure.suptitle(title, parse_math=False)
         legend(figure, canvases, bodies)
     return figure
 
 
-def _mode_panel(title: str, solution: Mode) -> _Panel:
+def _mode_panel(title: str, solution: Any) -> Panel:
     if not solution.is_real:
         raise InputError("mode", "this mode is not real, so it cannot be drawn")
     title += f" (multiplicity {solution.multiplicity})" * (solution.multiplicity > 1)
-    return _Panel(title, functools.partial(draw_mode, mode=solution), solution.mechanism.motion.dimensions)
+    draw = draw_mode if solution.mechanism.linkage.counts_poses else draw_linkage
+    return Panel(title, functools.partial(draw, mode=solution), solution.mechanism.motion.dimensions)
 
 
-def _four_bar_panel(linkage: FourBar) -> _Panel:
+def _four_bar_panel(linkage: Any) -> Panel:
     verdict = "in order" if linkage.in_order else "out of order" if linkage.on_one_branch else "on different branches"
     title = f"dyads {linkage.dyads[0]} and {linkage.dyads[1]}: {linkage.grashof_type},\nposes {verdict}"
-    return _Panel(title, functools.partial(draw_four_bar, linkage=linkage), 2)
+    return Panel(title, functools.partial(draw_four_bar, linkage=linkage), 2)
 
 
-def mode(solution: Mode, ax: Any = None) -> Any:
+def mode(solution: Any, ax: Any = None) -> Any:
     """The mechanism in one real mode. Limb i runs from Ai on the base to Bi on the platform."""
-    return _picture([_mode_panel("", solution)], solution.mechanism.kind, ax=ax, bodies=True)
+    problem, panels = solution.mechanism, [_mode_panel("", solution)]
+    return _picture(
+        panels, problem.name or problem.kind, ax=ax, bodies=problem.linkage.counts_poses, units=problem.units
+    )
 
 
-def four_bar(linkage: FourBar, ax: Any = None) -> Any:
+def four_bar(linkage: Any, ax: Any = None) -> Any:
     """The four-bar in each of its poses, with its coupler curve."""
     return _picture([_four_bar_panel(linkage)], "", ax=ax)
 
@@ -93,22 +103,30 @@ def gallery(result: algebra.Solutions, columns: int | None = None) -> Any:
     """
     if columns is not None and not (isinstance(columns, int) and columns > 0):
         raise InputError("columns", f"expected a positive whole number, found {columns!r}")
-    if not isinstance(result, Answer) or not result.real:
+    problem = getattr(result, "mechanism", None)
+    if problem is None or not result.real:
         return roots(result)
-    problem, real = result.mechanism, list(enumerate(result.real))
-    if isinstance(result, Modes):
-        panels = [_mode_panel(f"mode {k}", solution) for k, solution in real]
-    elif not isinstance(result, Dyads):
-        panels = [_Panel(f"solution {k}", functools.partial(draw_arm, arm=problem, solution=s), 3) for k, s in real]
-    elif problem.dimensions == 2 and 2 <= result.n_real <= 4:
-        panels = list(map(_four_bar_panel, result.four_bars))
-    else:
-        draw = functools.partial(draw_dyad, poses=problem.poses)
-        panels = [_Panel(f"dyad {k}", functools.partial(draw, dyad=dyad), problem.dimensions) for k, dyad in real]
-    title = f"{problem.kind}: {result.summary()}" + f" (the first {_MOST_PANELS})" * (len(panels) > _MOST_PANELS)
-    return _picture(
-        panels[:_MOST_PANELS], title, columns, shared=not isinstance(result, Dyads), bodies=isinstance(result, Modes)
-    )
+    panels, shared, bodies = problem.panels(result)
+    title = f"{problem.name or problem.kind}: {result.summary()}"
+    title += f" (the first {_MOST_PANELS})" * (len(panels) > _MOST_PANELS)
+    return _picture(panels[:_MOST_PANELS], title, columns, shared=shared, bodies=bodies, units=problem.units)
+
+
+def mode_sheet(modes: Sequence[Any]) -> Sheet:
+    panels = [_mode_panel(f"mode {k}", solution) for k, solution in enumerate(modes)]
+    return Sheet(panels, bodies=modes[0].mechanism.linkage.counts_poses)
+
+
+def arm_sheet(arm: Any, solutions: Sequence[Any]) -> Sheet:
+    draws = (functools.partial(draw_arm, arm=arm, solution=solution) for solution in solutions)
+    return Sheet([Panel(f"solution {k}", draw, 3) for k, draw in enumerate(draws)])
+
+
+def dyad_sheet(problem: Any, dyads: Any) -> Sheet:
+    if problem.dimensions == 2 and 2 <= dyads.n_real <= 4:
+        return Sheet(list(map(_four_bar_panel, dyads.four_bars)), shared=False)
+    draws = (functools.partial(draw_dyad, poses=problem.poses, dyad=dyad) for dyad in dyads.real)
+    return Sheet([Panel(f"dyad {k}", draw, problem.dimensions) for k, draw in enumerate(draws)], shared=False)
 
 
 def save_picture(result: algebra.Solutions, path: str | os.PathLike[str]) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from mechanisms.plots.canvas import Picture
-from mechanisms.truth.grades import Score, band_name
 
 _BARS = {
     "mode_recall": "modes\nfound",
@@ -24,7 +23,7 @@ def _spread(axes: Any, errors: np.ndarray, colour: str) -> None:
         axes.plot(np.maximum(np.quantile(finite, shares, method="inverted_cdf"), _SMALLEST_ERROR), shares, color=colour)
 
 
-def scores_figure(scores: Sequence[Score]) -> Picture:
+def scores_figure(scores: Sequence[Any]) -> Picture:
     """The main shares, the recall by distance to singularity, and the spread of the errors."""
     figure = Picture((11, 7))
     (shares, recall), (position, rotation) = figure.subplots(2, 2)
@@ -41,7 +40,9 @@ def scores_figure(scores: Sequence[Score]) -> Picture:
         _spread(position, score.answers["position_error"], colour)
         _spread(rotation, score.answers["rotation_error"], colour)
     shares.set(xticks=range(len(_BARS)), xticklabels=_BARS.values(), ylim=(0, 1.12), ylabel="share")
-    names = [f"{band_name(*band)}\n{len(f.modes)} modes" for band, f in scores[0].by_singularity_distance.items()]
+    names = [
+        f"{scores[0].band_name(*band)}\n{len(f.modes)} modes" for band, f in scores[0].by_singularity_distance.items()
+    ]
     recall.set_xticks(range(len(names)), names, fontsize="x-small")
     recall.set(
         xlim=(-0.5, len(names) - 0.5), ylim=(-0.04, 1.04), xlabel="distance to singularity", ylabel="modes found"

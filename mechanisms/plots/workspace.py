@@ -8,7 +8,6 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from mechanisms.plots.canvas import Picture
-lazy from mechanisms.workspace import Workspace
 
 _STACKED, _SHOWN = 32, 5
 # A region this much longer than wide would be a mere line if drawn to scale.
@@ -19,7 +18,7 @@ def _spaced(items: list[Any], count: int) -> list[Any]:
     return [items[index] for index in np.unique(((np.arange(count) + 0.5) * len(items) / count).astype(int))]
 
 
-def workspace_figure(workspace: Workspace) -> Picture:
+def workspace_figure(workspace: Any) -> Picture:
     """The stack of slices, and a few of them seen from above. Angles are in degrees."""
     is_solid = len(workspace.axes) == 3
     figure = Picture((11, 5) if is_solid else (6, 5.5))

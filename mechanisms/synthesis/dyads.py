@@ -12,12 +12,13 @@ import sympy
 
 import algebra
 from algebra import InputError
-from mechanisms import arguments
-from mechanisms.frames import Frame
-from mechanisms.pose import as_pose
-from mechanisms.problem import Answer, Problem, fields_of
+from mechanisms.geometry import arguments
+from mechanisms.geometry.frames import Frame
+from mechanisms.geometry.pose import as_pose
+from mechanisms.geometry.vectors import add, dot, each
+from mechanisms.kinematics.problem import Answer, Problem, fields_of
 from mechanisms.synthesis.four_bar import FourBar
-from mechanisms.vectors import add, dot, each
+lazy from mechanisms.plots.pictures import Sheet, dyad_sheet
 
 _MOST_POSES = 100
 
@@ -138,6 +139,9 @@ class _DyadSynthesis(Problem):
         with algebra.Solver.started(**options) as solver:
             solutions = solver.solve(algebra.with_nonzero(self.system(), nonzero, solver.job), digits, real_only)
         return self.restored(solutions, {"request": {"nonzero": nonzero}})
+
+    def panels(self, result: Dyads) -> Sheet:
+        return dyad_sheet(self, result)
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Dyads:
         dyads = [Dyad(**fields_of(solution)) for solution in solutions]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mechanisms.pose import Pose
+from mechanisms.geometry.pose import Pose
 lazy from mechanisms.plots import four_bar
 
 _EQUAL = 1e-9

@@ -16,10 +16,10 @@ from tqdm import tqdm
 
 import algebra
 from algebra import InputError
-from mechanisms import arguments
-from mechanisms.configuration import homogeneous
 from mechanisms.files import load
-from mechanisms.mechanism import Mechanism
+from mechanisms.geometry import arguments
+from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.platform import Platform
 from mechanisms.truth import folder as folders
 from mechanisms.truth.paths import read_waypoints
 from mechanisms.truth.plan import Plan
@@ -61,7 +61,7 @@ class Dataset:
         self._shards = sorted(set(range(plan.shards)) - set(folders.missing_shards(path, plan)))
 
     @cached_property
-    def mechanism(self) -> Mechanism:
+    def mechanism(self) -> Platform:
         return kinematics_of(self.plan.mechanism).mechanism
 
     @property
@@ -127,7 +127,7 @@ def _shard_rows(samples: int, given: int | None) -> int:
     return whole_number(given, "shard_rows", -(-samples // _MOST_SHARDS), _MOST_SHARD_ROWS)
 
 
-def _default_sampling(mechanism: Mechanism, region: Any, path: Any) -> str:
+def _default_sampling(mechanism: Platform, region: Any, path: Any) -> str:
     # Random inputs never assemble a redundant mechanism.
     is_redundant = len(mechanism.driven) > len(mechanism.motion.twists)
     return "path" if path is not None else "poses" if region or is_redundant else "inputs"

@@ -148,6 +148,10 @@ class Score(Figures):
         own = {key: getattr(self, key) for key in ("solver", "tolerance", "skipped", "setup_seconds", "first_failure")}
         return {"format": 1, **own, **super().as_json(), "by_singularity_distance": bands}
 
+    @staticmethod
+    def band_name(low: float, high: float) -> str:
+        return f"below {high:g}" if not low else f"{low:g} to {high:g}" if np.isfinite(high) else f"from {low:g}"
+
     def plot(self, *others: Score) -> Any:
         """A matplotlib figure of this grade, beside any others."""
         return scores_figure([self, *others])
@@ -160,7 +164,7 @@ class Score(Figures):
             if spread := getattr(self, name):
                 lines.append(f"{name:22}median {spread['median']:.2g}, largest {spread['max']:.2g}")
         bands = [
-            (band_name(*band), len(f.modes), f.mode_recall, f.spurious_share, f.other_mode_share, *_medians(f))
+            (self.band_name(*band), len(f.modes), f.mode_recall, f.spurious_share, f.other_mode_share, *_medians(f))
             for band, f in self.by_singularity_distance.items()
             if len(f.modes)
         ]
@@ -173,7 +177,3 @@ class Score(Figures):
 
 def _medians(figures: Figures) -> list[float | None]:
     return [spread["median"] if spread else None for spread in (figures.position_error, figures.rotation_error)]
-
-
-def band_name(low: float, high: float) -> str:
-    return f"below {high:g}" if not low else f"{low:g} to {high:g}" if np.isfinite(high) else f"from {low:g}"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mechanisms.configuration import matrices
-from mechanisms.constraints import InPlane, OnSphere
-from mechanisms.limbs import PlacedLimb
-from mechanisms.numeric import polynomials
+from mechanisms.equations.constraints import InPlane, OnSphere
+from mechanisms.geometry.stacks import matrices
+from mechanisms.kinematics.numeric import polynomials
+from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.workspace.kinematics import Kinematics
 
 _PROBES = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)[0]])

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from algebra import InputError, InputTooLarge
-from mechanisms import arguments
-from mechanisms.configuration import coordinates_of
+from mechanisms.geometry import arguments
+from mechanisms.geometry.stacks import coordinates_of
 from mechanisms.truth.columns import csv_columns
 from mechanisms.truth.poses import poses_from_answer
 from mechanisms.workspace.kinematics import Kinematics

@@ -7,9 +7,9 @@ import numpy as np
 lazy from scipy.spatial.transform import Rotation
 
 from algebra import InputError
-from mechanisms.configuration import homogeneous, matrices
+from mechanisms.geometry.stacks import homogeneous, matrices
+from mechanisms.kinematics.platform import Platform
 from mechanisms.workspace.settings import COORDINATES, coordinate_names
-lazy from mechanisms.mechanism import Mechanism
 
 _QUATERNION = ("qw", "qx", "qy", "qz")
 
@@ -27,7 +27,7 @@ def pose_gaps(poses: np.ndarray, others: np.ndarray, size: float) -> np.ndarray:
     return np.maximum(distances / size, angles)
 
 
-def pose_columns(mechanism: Mechanism, names: Any, place: str) -> list[str]:
+def pose_columns(mechanism: Platform, names: Any, place: str) -> list[str]:
     """Which of these column names hold a pose: a position, and a matrix, a quaternion or angles."""
     own, size = coordinate_names(mechanism), mechanism.motion.dimensions
     position, angles = ([name for index, name in own.items() if (index < 3) == shifts] for shifts in (True, False))
@@ -83,7 +83,7 @@ def _from_pair(position: Any, rotation: Any, size: int) -> np.ndarray | None:
     return None
 
 
-def poses_from_answer(mechanism: Mechanism, answer: Any) -> np.ndarray:
+def poses_from_answer(mechanism: Platform, answer: Any) -> np.ndarray:
     """A stack of 4 x 4 matrices from what a solver returned: nothing, a pose, or several."""
     size, names = mechanism.motion.dimensions, list(coordinate_names(mechanism).values())
     if answer is None:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from algebra import InputError
-from mechanisms.configuration import homogeneous
+from mechanisms.geometry.stacks import homogeneous
 from mechanisms.truth.columns import column_name, csv_columns
 from mechanisms.truth.datasets import Dataset, numbers_in
 from mechanisms.truth.poses import pose_columns, poses_from_columns

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from algebra import InputError, LimitReached
-from mechanisms.configuration import matrices
-from mechanisms.inverse import unit_of
-from mechanisms.limits import overshoot
+from mechanisms.geometry.stacks import matrices
+from mechanisms.kinematics.inverse import unit_of
+from mechanisms.kinematics.limits import overshoot
 from mechanisms.truth.singularities import approached
 from mechanisms.workspace.kinematics import Kinematics, input_ranges
 from mechanisms.workspace.settings import Ranges, coordinate_names

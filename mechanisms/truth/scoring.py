@@ -13,8 +13,8 @@ import numpy as np
 from tqdm import tqdm
 
 from algebra import InputError
-from mechanisms import arguments
-from mechanisms.mechanism import Mechanism
+from mechanisms.geometry import arguments
+from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.baselines import BASELINES, baseline
 from mechanisms.truth.datasets import Dataset, Row, open_dataset
 from mechanisms.truth.grades import ANSWERS, MODES, ROWS, Score
@@ -27,7 +27,7 @@ Attempt = tuple[np.ndarray | str, float]
 _BLOCK = 4096
 
 
-def _attempt(solver: Callable[[np.ndarray], Any], mechanism: Mechanism, row: Row) -> Attempt:
+def _attempt(solver: Callable[[np.ndarray], Any], mechanism: Platform, row: Row) -> Attempt:
     start = time.perf_counter()
     try:
         answer = solver(row.inputs.copy())

@@ -11,9 +11,10 @@ import pyarrow.parquet as pq
 from threadpoolctl import ThreadpoolController
 
 from mechanisms.bulk.results import Bulk
+from mechanisms.bulk.solver import solve_many
 from mechanisms.bulk.tables import bulk_table
-from mechanisms.configuration import homogeneous
 from mechanisms.files import from_description
+from mechanisms.geometry.stacks import homogeneous
 from mechanisms.truth.distances import quick_distances
 from mechanisms.truth.plan import METADATA_KEY, Plan
 from mechanisms.truth.poses import pose_gaps
@@ -51,7 +52,7 @@ def shard_table(plan: Plan, shard: int) -> pa.Table:
     kinematics, rows = kinematics_of(plan.mechanism), plan.rows(shard)
     mechanism = kinematics.mechanism
     inputs, poses = draw(kinematics, plan.sampling, plan.setup, plan.seed, rows, plan.samples)
-    bulk = mechanism.forward_many(inputs, workers=1)
+    bulk = solve_many(mechanism, inputs, workers=1)
     modes = homogeneous(bulk.all_positions, bulk.all_rotations)
     owners = np.repeat(np.arange(len(bulk)), np.diff(bulk.offsets))
     if (distances := quick_distances(kinematics, inputs, owners, modes)) is not None:

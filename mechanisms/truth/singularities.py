@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mechanisms.configuration import matrices
-from mechanisms.velocity import singularity_distance, velocity
+from mechanisms.geometry.stacks import matrices
+from mechanisms.kinematics.velocity import singularity_distance, velocity
 from mechanisms.workspace.kinematics import Kinematics
 
 Values = dict[str, np.ndarray]

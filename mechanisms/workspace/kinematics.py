@@ -9,13 +9,13 @@ import numpy as np
 lazy from scipy.linalg import null_space, orth, qr
 
 import algebra
-from mechanisms.chains import Freedom
-from mechanisms.configuration import coordinates_of, matrices
-from mechanisms.inverse import Candidates, StackedInverse, descend, unit_of
-from mechanisms.limbs import PlacedLimb
-from mechanisms.limits import CLOSED
-from mechanisms.numeric import polynomials, strengths, twist_gradients
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.geometry.stacks import coordinates_of, matrices
+from mechanisms.kinematics.inverse import Candidates, StackedInverse, descend, unit_of
+from mechanisms.kinematics.limits import CLOSED
+from mechanisms.kinematics.numeric import polynomials, strengths, twist_gradients
+from mechanisms.kinematics.platform import Platform
+from mechanisms.kinematics.platform_limbs import PlacedLimb
+from mechanisms.model.chains import Freedom
 
 _HOME_TRIES = 12
 _NUDGE = 1e-6
@@ -31,7 +31,7 @@ class Home(NamedTuple):
 class Kinematics:
     """Poses are rows of x, y, z, roll, pitch, yaw, or 4 x 4 matrices; coordinates are numbered in that order."""
 
-    def __init__(self, mechanism: Mechanism) -> None:
+    def __init__(self, mechanism: Platform) -> None:
         self.mechanism, self.size = mechanism, mechanism.size
         self.units = np.repeat([mechanism.platform_size, 1.0], 3)
         self.inverses = [StackedInverse(x, [*x.driven, *x.symbolic.unknown], self.size) for x in mechanism.limbs]
@@ -198,7 +198,7 @@ class Kinematics:
         return span
 
 
-def input_ranges(mechanism: Mechanism) -> np.ndarray:
+def input_ranges(mechanism: Platform) -> np.ndarray:
     """A row for each input. A crank without limits turns fully."""
     ranges = []
     for joint, stroke in zip(mechanism.driven, mechanism.limits.strokes):

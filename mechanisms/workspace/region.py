@@ -9,12 +9,12 @@ import numpy as np
 
 import algebra
 from algebra import InputError
-from mechanisms import arguments
-from mechanisms.configuration import matrices
-from mechanisms.limits import overshoot
+from mechanisms.geometry import arguments
+from mechanisms.geometry.stacks import matrices
+from mechanisms.kinematics.limits import overshoot
+from mechanisms.kinematics.platform import Platform
 from mechanisms.workspace.kinematics import Kinematics
 from mechanisms.workspace.settings import Ranges, coordinate_names, coordinate_number
-lazy from mechanisms.mechanism import Mechanism
 
 _CHUNK = 16384
 _STARTS, _HALVINGS = 4, 7
@@ -29,7 +29,7 @@ class Region:
     A point belongs if the pose is within the limits at all settings of the held coordinates, or at any.
     """
 
-    def __init__(self, mechanism: Mechanism, axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
+    def __init__(self, mechanism: Platform, axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
         self.kinematics = kinematics = Kinematics(mechanism)
         self.names, self.reach = coordinate_names(mechanism), reach
         fixed = [index for index, (low, high) in ranges.items() if low == high]

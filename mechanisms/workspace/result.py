@@ -8,14 +8,14 @@ import numpy as np
 
 import algebra
 from algebra import InputError
-from mechanisms import arguments
-from mechanisms.configuration import coordinates_of
-from mechanisms.pose import Pose, as_pose
+from mechanisms.geometry import arguments
+from mechanisms.geometry.pose import Pose, as_pose
+from mechanisms.geometry.stacks import coordinates_of
+from mechanisms.kinematics.platform import Platform
 from mechanisms.workspace.locating import locate
 from mechanisms.workspace.region import SETTLED, Region
 from mechanisms.workspace.settings import Ranges, read_ranges, whole_number
 from mechanisms.workspace.slicing import Slice, fitted, slices_of
-lazy from mechanisms.mechanism import Mechanism
 lazy from mechanisms.plots.workspace import workspace_figure
 
 # Without a common factor, so that two grids do not agree by missing the same thing.
@@ -118,15 +118,15 @@ class Workspace:
         }
 
 
-def with_limits(mechanism: Mechanism, stroke: Any, cone: Any) -> Mechanism:
+def with_limits(mechanism: Platform, stroke: Any, cone: Any) -> Platform:
     """The mechanism with these limits in place of its own, where they are given."""
-    if not isinstance(mechanism, Mechanism):
+    if not isinstance(mechanism, Platform):
         raise InputError("mechanism", "expected a parallel mechanism")
     changes = {key: value for key, value in (("stroke", stroke), ("cone", cone)) if value is not None}
     return mechanism.changed(**changes) if changes else mechanism
 
 
-def _orientation_ranges(mechanism: Mechanism, orientation: Any) -> Ranges:
+def _orientation_ranges(mechanism: Platform, orientation: Any) -> Ranges:
     if orientation is None:
         return {}
     if arguments.is_list(orientation) and len(orientation) == 3 and not arguments.is_list(orientation[0]):
@@ -142,7 +142,7 @@ def _orientation_ranges(mechanism: Mechanism, orientation: Any) -> Ranges:
 
 
 def workspace_of(
-    mechanism: Mechanism,
+    mechanism: Platform,
     orientation: Any = None,
     *,
     axes: Any = None,

@@ -5,25 +5,25 @@ from numbers import Integral
 from typing import Any
 
 import algebra
-from mechanisms import arguments
-lazy from mechanisms.mechanism import Mechanism
+from mechanisms.geometry import arguments
+from mechanisms.kinematics.platform import Platform
 
 COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw")
 Ranges = dict[int, tuple[float, float]]
 
 
-def coordinate_names(mechanism: Mechanism) -> dict[int, str]:
+def coordinate_names(mechanism: Platform) -> dict[int, str]:
     """The coordinates that this kind of motion has, by number."""
     planar = mechanism.motion.is_planar
     return {index: "phi" if planar and index == 5 else COORDINATES[index] for index in mechanism.motion.twists}
 
 
-def coordinate_number(mechanism: Mechanism, name: Any, place: str) -> int:
+def coordinate_number(mechanism: Platform, name: Any, place: str) -> int:
     numbers = {name: index for index, name in coordinate_names(mechanism).items()}
     return numbers[arguments.choice(name, place, numbers)]
 
 
-def read_ranges(mechanism: Mechanism, given: Mapping[str, Any]) -> Ranges:
+def read_ranges(mechanism: Platform, given: Mapping[str, Any]) -> Ranges:
     """A value or [least, greatest] for some coordinates. A value is a range without width."""
     ranges = {}
     for name, value in given.items():

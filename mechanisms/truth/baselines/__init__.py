@@ -4,9 +4,9 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from mechanisms import arguments
+from mechanisms.geometry import arguments
+from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.baselines.closure import Closure
-lazy from mechanisms.mechanism import Mechanism
 
 BASELINES = (
     *("newton", "chaos-newton", "differential-evolution", "particle-swarm", "genetic", "neural-network"),
@@ -15,7 +15,7 @@ BASELINES = (
 
 
 def baseline(
-    name: str, mechanism: Mechanism, seed: int = 0, tracking: bool = False, **options: Any
+    name: str, mechanism: Platform, seed: int = 0, tracking: bool = False, **options: Any
 ) -> Callable[[Any], Any]:
     """A function from inputs to a stack of 4 x 4 poses. `tracking` says that the rows follow a path."""
     name = arguments.choice(name, "solver", BASELINES)

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from algebra import InputError
-from mechanisms.configuration import matrices
-from mechanisms.inverse import unit_of
-from mechanisms.numeric import polynomials, strengths, twist_gradients
+from mechanisms.geometry.stacks import matrices
+from mechanisms.kinematics.inverse import unit_of
+from mechanisms.kinematics.numeric import polynomials, strengths, twist_gradients
+from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.poses import pose_gaps
 from mechanisms.workspace.kinematics import Kinematics
-lazy from mechanisms.mechanism import Mechanism
 
 Solver = Callable[[np.ndarray], np.ndarray]
 _SAME = 1e-6
@@ -20,7 +20,7 @@ _SAME = 1e-6
 class Closure:
     """A point holds the pose's coordinates, positions in platform sizes, then any passive joints of closed loops."""
 
-    def __init__(self, mechanism: Mechanism, seed: int, tracking: bool) -> None:
+    def __init__(self, mechanism: Platform, seed: int, tracking: bool) -> None:
         self.mechanism, self.seed, self.tracking = mechanism, seed, tracking
         self.kinematics = Kinematics(mechanism)
         self._twists = list(mechanism.motion.twists)

@@ -4,7 +4,7 @@ the others allow, and refine where the released one's error changes sign. It see
 import numpy as np
 
 from algebra import InputError
-from mechanisms.inverse import descend
+from mechanisms.kinematics.inverse import descend
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.baselines.newton import iterated, linearised
 from mechanisms.truth.poses import pose_gaps

@@ -10,7 +10,7 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from mechanisms.configuration import homogeneous
+from mechanisms.geometry.stacks import homogeneous
 from mechanisms.truth.baselines import curve_search
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.guides import Guide, guides_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mechanisms.configuration import coordinates_of, matrices
+from mechanisms.geometry.stacks import coordinates_of, matrices
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.extras import from_extra
 from mechanisms.truth.sampling import draw, prepare

@@ -1,0 +1,1 @@
+"""From a `Linkage` to polynomials."""

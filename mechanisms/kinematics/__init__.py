@@ -1,0 +1,1 @@
+"""Forward and inverse problems, and what a mode knows about itself."""

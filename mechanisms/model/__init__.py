@@ -1,0 +1,1 @@
+"""Bodies and joints. Every description of a mechanism becomes a `Linkage`."""

@@ -1,0 +1,4 @@
+"""Draws a linkage."""
+
+
+def draw_linkage(canvas, mode): ...
