@@ -39,6 +39,17 @@ class Enclosure:
         return 1 + self.root.mirrored
 
 
+def accuracy_for(digits: int) -> int:
+    """The bits of a ball that has so many digits."""
+    return math.ceil(digits * math.log2(10)) + 4
+
+
+def is_accurate(value: Ball, bits: int) -> bool:
+    """Both absolutely and, unless it may be zero, relatively."""
+    absolutely = value.is_finite() and magnitude(value.rad()) < -bits
+    return absolutely and (value.rel_accuracy_bits() > bits or value.contains(0))
+
+
 def _rounded_up(bits: float) -> int:
     return 64 * math.ceil(bits / 64)
 
@@ -54,7 +65,7 @@ class Encloser:
     def __init__(self, system: System, representation: Representation, digits: int, job: Job) -> None:
         equations = system.square or system.equations
         self._unknowns, self._representation, self._job = len(system.unknowns), representation, job
-        self._bits = math.ceil(digits * math.log2(10)) + 4
+        self._bits = accuracy_for(digits)
         self._nearby = bool(representation.field.replaced)
         self._krawczyk = Krawczyk(system.ring, equations) if len(equations) == self._unknowns else None
         if self._krawczyk is None or representation.weights is not None:
@@ -181,9 +192,7 @@ class Encloser:
         raise NotNearEnough
 
     def _is_accurate(self, value: Ball) -> bool:
-        """To the digits asked for, both absolutely and, unless it may be zero, relatively."""
-        absolutely = value.is_finite() and magnitude(value.rad()) < -self._bits
-        return absolutely and (value.rel_accuracy_bits() > self._bits or value.contains(0))
+        return is_accurate(value, self._bits)
 
     def _shows_its_kind(self, enclosure: Enclosure, values: list[Ball]) -> bool:
         return not enclosure.root.mirrored or not all(v.imag.contains(0) for v in values[: self._unknowns])

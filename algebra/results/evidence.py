@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from algebra.rings import NumberField, text_of
 
 ABOUT_NEARBY = "This answer is a claim about that nearby problem."
+UNPROVED_ZEROS = "A value given as 0 is only known to lie within its solution's radius of zero."
 
 
 class Bound(enum.Enum):
     """A limit that the number of proved solutions reaches."""
 
-    BEZOUT = "the product of the degrees, which leaves room for nothing else"
+    BEZOUT = "the product of the degrees, of all equations or stage by stage, which leaves room for nothing else"
     THEORY = "the system's own bound, which covers isolated solutions only"
 
 
@@ -20,7 +21,8 @@ class Proof(enum.Enum):
     KRAWCZYK = "Krawczyk's test on the true coefficients"
     SUBSTITUTION = "exact substitution of the representation"
     NEARBY = "the same, but for a problem whose constants were replaced"
-    STORED = "one of the first two, before the result was saved"
+    STAGES = "closed forms in balls with the true coefficients, over proved solutions of the earlier stages"
+    STORED = "any of those for the true problem, before the result was saved"
 
 
 @dataclass(frozen=True)

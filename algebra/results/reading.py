@@ -1,6 +1,7 @@
 """Turns enclosures into the solutions that a user sees: true branches, angles, reality, order."""
 
 import functools
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import flint
@@ -52,6 +53,15 @@ def _angle(cosine: flint.acb, sine: flint.acb) -> flint.acb:
     return beyond - flint.arb.pi() if beyond.real > 0 else beyond + flint.arb.pi()
 
 
+def shown_angles(system: System, outputs: Mapping[str, flint.acb]) -> dict[str, flint.acb]:
+    angles = (name for name in system.shown if name not in system.outputs)
+    return {name: centred(_angle(outputs[f"cos({name})"], outputs[f"sin({name})"])) for name in angles}
+
+
+def in_order(solutions: Iterable[Solution]) -> list[Solution]:
+    return sorted(solutions, key=functools.cmp_to_key(Solution.compare))
+
+
 class Reader:
     def __init__(self, system: System, encloser: Encloser, digits: int, job: Job) -> None:
         self._system, self._encloser, self._digits, self._job = system, encloser, digits, job
@@ -73,7 +83,7 @@ class Reader:
         if not skip:
             n_complex, degree = len(solutions), sum(solution.multiplicity for solution in solutions)
         listed = [solution for solution in solutions if solution.is_real or not real_only]
-        return Reading(sorted(listed, key=functools.cmp_to_key(Solution.compare)), n_complex, degree)
+        return Reading(in_order(listed), n_complex, degree)
 
     def _kind(self, enclosure: Enclosure) -> _Kind | None:
         sides = [side for side in (1, -1)[: enclosure.copies] if self._is_principal(enclosure, side)]
@@ -96,9 +106,7 @@ class Reader:
                 balls = {name: value if side > 0 else value.conjugate() for name, value in values.items()}
                 if real:
                     balls = {name: flint.acb(value.real) for name, value in balls.items()}
-                for name in self._system.shown:
-                    if name not in outputs:
-                        balls[name] = centred(_angle(balls[f"cos({name})"], balls[f"sin({name})"]))
+                balls |= shown_angles(self._system, balls)
                 claims = real, enclosure.multiplicity, residual, self._digits
                 solutions.append(Solution(balls, self._system.shown, *claims))
         return solutions

@@ -207,11 +207,13 @@ class Solutions[Item: Solution]:
         }
 
     def as_stored(self) -> dict[str, Any]:
-        representation = self.represented(Job(self.seed)) if self.n_complex else self.representation
+        # Stages are quick to solve again, whereas their representation may take very long.
+        needs_one = self.n_complex and not self.system.has_stages
+        representation = self.represented(Job(self.seed)) if needs_one else self.representation
         return self.as_json() | exact_data(self.system, self.remarks, self.listed, representation)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result with its problem and exact representation. The file appears whole or not at all."""
+        """Write the result with its problem and any exact representation. The file appears whole or not at all."""
         with atomically(path) as temporary:
             temporary.write_text(json.dumps(self.as_stored(), indent=1) + "\n", encoding="utf-8")
 

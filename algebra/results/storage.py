@@ -3,6 +3,8 @@
 Large integers are strings made by FLINT, since Python refuses to print or read more than 4300 digits.
 """
 
+import dataclasses
+import itertools
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,6 +66,8 @@ def exact_data(system: System, remarks: Sequence, listed: Sequence, representati
             for solution in listed
         ],
     }
+    if system.has_stages:
+        data["problem"]["stages"] = list(map(len, system.stages))
     if representation is not None:
         field = representation.field
         polynomials = {"eliminant": [representation.polynomial], "numerators": representation.numerators}
@@ -119,7 +123,7 @@ def fields_from(stored: Mapping[str, Any]) -> tuple[Any, ...]:
         for entry, balls in zip(stored["solutions"], stored["enclosures"], strict=True)
     )
     n_complex, degree = int(stored["n_complex"]), int(stored["degree"])
-    has_roots = n_complex or "representation" in stored
+    has_roots = (n_complex and not system.has_stages) or "representation" in stored
     representation = _representation(stored["representation"], constants, system) if has_roots else None
     remarks = tuple(map(str, stored["remarks"]))
     proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
@@ -157,7 +161,11 @@ def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> Syst
     denominators = (system.outputs[name].denominator for name in system.ratios() if name in system.outputs)
     if len(set(system.shown)) < len(system.shown) or not all(denominators):
         raise ValueError("an output is listed twice, or has the denominator 0")
-    return system
+    sizes = [whole_number("stages", size, 1) for size in problem.get("stages", ())]
+    if sizes and sum(sizes) != len(unknowns):
+        raise ValueError("the stages do not fit the unknowns")
+    bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+    return dataclasses.replace(system, stages=tuple(tuple(unknowns[start:end]) for start, end in bounds))
 
 
 def _representation(data: Mapping[str, Any], constants: Sequence[sympy.Expr], system: System) -> Representation:

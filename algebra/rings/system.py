@@ -31,6 +31,7 @@ class System:
     `bound` is a limit on the number of isolated solutions that is known from theory. Theory may also
     supply a `square` system that has the same solutions near each of an overdetermined one's.
     `stages` may split the unknowns, in their order, so that each stage is determined once the earlier ones are.
+    They are a hint, which counts only while the system `has_stages`.
     `definitions` say what the ring's abbreviations stand for.
     """
 
@@ -60,6 +61,11 @@ class System:
     @property
     def parameters(self) -> tuple[Name, ...]:
         return self.ring.having(Role.PARAMETER)
+
+    @property
+    def has_stages(self) -> bool:
+        """False once a change of the unknowns has left the `stages` behind."""
+        return all(self.stages) and tuple(name for stage in self.stages for name in stage) == self.unknowns != ()
 
     @property
     def field(self) -> NumberField:

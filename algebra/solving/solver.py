@@ -20,6 +20,7 @@ from algebra.results.reading import Reader
 from algebra.results.solutions import Solutions
 from algebra.rings import NEARBY_BITS, NumberField, Polynomial, System, charts, field_of
 from algebra.runtime.job import Job
+from algebra.solving.stages import solve_in_stages
 lazy from algebra.resultants import route
 lazy from algebra.resultants.points import Undecided
 
@@ -63,6 +64,10 @@ class Solver:
         if digits > limits.OUTPUT_DIGITS:
             raise InputTooLarge("digits", f"the limit is {limits.OUTPUT_DIGITS}")
         system, bits = self.affine(system), NEARBY_BITS
+        if self.method == "groebner":
+            staged = solve_in_stages(system, digits, real_only, self.solve, self.job)
+            if staged is not None:
+                return staged
         while True:
             try:
                 field = field_of(system.ring.constants, bits)
