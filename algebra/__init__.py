@@ -19,10 +19,11 @@ lazy from algebra.input.modelling import Model, Scope, model
 lazy from algebra.input.systems import exact, with_nonzero
 lazy from algebra.quotient.memory import Memory
 lazy from algebra.results.exporting import export
+lazy from algebra.results.ordering import floating_order
 lazy from algebra.results.solution import Solution
 lazy from algebra.results.solutions import Solutions, from_stored, load_result
 lazy from algebra.results.storage import stored_file
-lazy from algebra.rings.constants import approximately, ball, cos, sin, text_of
+lazy from algebra.rings.constants import approximately, ball, cos, plain, sin, text_of
 lazy from algebra.rings.number_field import is_zero
 lazy from algebra.rings.system import Ratio, System
 lazy from algebra.runtime.compiling import kernel
@@ -66,6 +67,7 @@ __all__ = [
     "eliminate",
     "exact",
     "export",
+    "floating_order",
     "follow_branch",
     "from_stored",
     "groebner",
@@ -75,6 +77,7 @@ __all__ = [
     "load_result",
     "model",
     "parse_system",
+    "plain",
     "precision",
     "read_system",
     "read_text",

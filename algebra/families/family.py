@@ -15,6 +15,7 @@ from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
 from algebra.homotopy.parameters import decimals_of
 from algebra.homotopy.tracker import follow
+from algebra.results.ordering import TIE
 from algebra.rings import System
 from algebra.runtime.compiling import kernel
 from algebra.runtime.job import Job
@@ -136,13 +137,13 @@ class _Solutions:
 
 @kernel
 def _sort_rows(values: Any, radii: Any, counts: Any) -> None:
-    """Each row's solutions by their first output that differs for certain, as the exact route has them."""
+    """Each row's solutions in `floating_order`, which Python would take too long over."""
     first = 0
     for count in counts:
         for new in range(first + 1, first + count):
             for a in range(new, first, -1):
-                k = 0
-                while k < values.shape[1] - 1 and abs(values[a, k] - values[a - 1, k]) <= radii[a, k] + radii[a - 1, k]:
+                k, tie = 0, TIE * max(np.abs(values[a]).max(), np.abs(values[a - 1]).max())
+                while k < values.shape[1] - 1 and abs(values[a, k] - values[a - 1, k]) <= tie:
                     k += 1
                 if values[a, k] >= values[a - 1, k]:
                     break

@@ -47,12 +47,14 @@ class Solution(Mapping):
         """No true value is further than this from the one given."""
         return max(midpoint(ball.rad()) for ball in self.balls.values())
 
-    def compare(self, other: Solution, names: Sequence[str] = ()) -> int:
+    def compare(self, other: Solution) -> int:
         """Real first, then by each value in turn. Values whose balls overlap count as equal."""
         if self.is_real != other.is_real:
             return -1 if self.is_real else 1
-        for name in names or self.names:
+        for name in self.names:
             a, b = self.balls[name], other.balls[name]
+            if a is b:  # solutions that were found in stages share their earlier values
+                continue
             for mine, theirs in (a.real, b.real), (a.imag, b.imag):
                 if not mine.overlaps(theirs):
                     return -1 if mine < theirs else 1

@@ -65,14 +65,32 @@ def discrepancies(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     ]
     if len(saved) not in (len(fresh), fresh.n_real):
         faults.append(f"{len(saved)} solutions are listed, but there are {len(fresh)}")
-    if saved.evidence.bound != (fresh.evidence.bound if len(saved) == len(fresh) else None):
+    # Other equations for the same mechanism may give other evidence, and need other constants.
+    same = fresh if _problem(saved)["equations"] == _problem(fresh)["equations"] else _solved_again(saved, fresh, job)
+    if same is None:
+        return [*faults, "the stored equations have infinitely many solutions"]
+    reached = same.evidence.bound if len(saved) == len(same) else None
+    if saved.evidence.bound != reached and (same is fresh or saved.evidence.bound):
         faults.append(f"complete is {saved.complete!r}, but the problem gives other evidence")
     if saved.system.bound not in (None, fresh.system.bound):
         faults.append(f"the bound of {saved.system.bound} solutions does not follow from the problem")
     said = {_NEARNESS.sub("", remark) for remark in saved.remarks}
-    faults += [f"this note is missing: {remark}" for remark in fresh.remarks if _NEARNESS.sub("", remark) not in said]
+    needed = dict.fromkeys([*same.remarks, *(r for r in fresh.remarks if saved.n_complex and not _NEARNESS.search(r))])
+    faults += [f"this note is missing: {remark}" for remark in needed if _NEARNESS.sub("", remark) not in said]
     faults += _solution_faults(saved, fresh)
     return faults or _exact_faults(saved, fresh, job)
+
+
+def _problem(result: Solutions) -> dict[str, Any]:
+    return exact_data(result.system, (), (), None)["problem"]
+
+
+def _solved_again(saved: Solutions, fresh: Solutions, job: Job) -> Solutions | None:
+    """The stored equations' own solutions; None if there are infinitely many."""
+    try:
+        return Solver(job).solve(dataclasses.replace(saved.system, bound=None), fresh.digits)
+    except InfinitelyManySolutions:
+        return None
 
 
 def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
@@ -120,19 +138,21 @@ def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_e
 
 def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     """Those of the stored equations, which for a mechanism are a claim too, and of their representation."""
-    stored_problem, problem = (exact_data(result.system, (), (), None)["problem"] for result in (saved, fresh))
+    stored_problem, problem = _problem(saved), _problem(fresh)
     if stored_problem["equations"] == problem["equations"] and stored_problem["unknowns"] != problem["unknowns"]:
         return ["the unknowns have other names"]
     if stored_problem != problem or _has_dropped_some(saved):
-        try:
-            fresh = Solver(job).solve(dataclasses.replace(saved.system, bound=None), fresh.digits)
-        except InfinitelyManySolutions:
+        if (again := _solved_again(saved, fresh, job)) is None:
             return ["the stored equations have infinitely many solutions"]
+        fresh = again
         if not all(any(_encloses(saved, solution, other, False, set()) for other in fresh) for solution in saved):
             return ["the stored equations are not this problem's"]
-    stored, true = saved.representation, fresh.representation
+    # A result that was found in stages may have no representation.
+    stored = saved.representation
+    true = fresh.represented(job) if stored is not None and fresh.n_complex else fresh.representation
     if stored is None or true is None:
-        return [] if stored is true else ["the stored equations have another number of solutions"]
+        agree = stored is None and saved.degree == fresh.degree and (saved.n_complex or true is None)
+        return [] if agree else ["the stored equations have another number of solutions"]
     system = saved.system
     field = field_of(system.ring.constants, stored.field.nearby_bits or NEARBY_BITS)
     if not field.is_same(stored.field):

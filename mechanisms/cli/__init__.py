@@ -24,7 +24,7 @@ _PATH = click.Path(dir_okay=False, path_type=Path)
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="eliminant")
 def main() -> None:
-    """Every assembly mode of a parallel mechanism, and every solution of a polynomial system.
+    """Every assembly mode of a mechanism, and every solution of a polynomial system.
 
     Exit status: 0 for a determined answer (finite, none or infinite), 1 if `verify` finds a fault, 2 for
     bad input, 3 for a limit.
@@ -37,7 +37,7 @@ def main() -> None:
 @click.option("--digits", type=int, default=30, show_default=True, help="Proved digits of every number.")
 @click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
 @click.option("--method", default="groebner", show_default=True, help="Or sylvester, dixon or sympy.")
-@click.option("--tolerance", help="How far a redundant mechanism's surplus limbs may be from closing.")
+@click.option("--tolerance", help="How far an over-constrained mechanism's loops may be from closing.")
 @click.option("--inputs", type=_PATH, help="A CSV file with a row of inputs for each case to solve.")
 @click.option("--out", type=_PATH, help="Save the result: as JSON or, with --inputs, as .parquet or .csv.")
 @click.option("--plot", type=_PATH, help="Also draw the solutions (PNG, PDF, SVG).")
@@ -85,9 +85,12 @@ def solve(
 @click.option("--quaternion", help="w,x,y,z.")
 @click.option("--euler", help="roll,pitch,yaw, such as 0,5*deg,10*deg.")
 @click.option("--tolerance", help="How far the pose may be from one that the mechanism can take.")
+@click.option("--body", help="The body of a linkage that has this pose; by default its end.")
+@click.option("--point", help="The point of a linkage that is at --position.")
 def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None) -> None:
     """The inputs that give a pose: every working mode."""
-    click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json))
+    named = {key: parts.pop(key) for key in ("body", "point")}
+    click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json, named))
 
 
 @main.command()

@@ -1,5 +1,6 @@
 """The work of `eliminant inverse`."""
 
+from mechanisms.api.linkage import Linkage
 import json
 import math
 import re
@@ -27,19 +28,28 @@ def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:
     return arguments.build(Pose, {"position": (0, 0, 0)[: 3 - planar]} | given, "") if given else None
 
 
-def inverse_report(problem: Any, parts: dict[str, str | None], tolerance: str | None, as_json: bool) -> str:
+def inverse_report(
+    problem: Any, parts: dict[str, str | None], tolerance: str | None, as_json: bool, named: dict[str, str | None]
+) -> str:
+    if any(named.values()) and not isinstance(problem, Linkage):
+        raise algebra.InputError("--body and --point", "only a linkage takes them")
     if isinstance(problem, Serial):
         try:
             solutions = problem.inverse(_pose(parts, False), tolerance)
         except algebra.InfinitelyManySolutions as infinite:
             return json.dumps(infinite.as_json()) if as_json else str(infinite)
         return json.dumps(solutions.as_json()) if as_json else solutions.report()
-    if not isinstance(problem, Mechanism):
-        raise algebra.InputError("file", "only a parallel mechanism or a serial chain has an inverse problem")
+    if not isinstance(problem, Mechanism | Linkage):
+        raise algebra.InputError(
+            "file", "only a linkage, a parallel mechanism or a serial chain has an inverse problem"
+        )
     pose = _pose(parts, problem.motion.is_planar)
     if pose is None:
         raise algebra.InputError("pose", "give --position and one of --rotation, --quaternion and --euler")
-    modes = problem.inverse(pose, tolerance)
+    if named["point"] and any(text for key, text in parts.items() if key != "position"):
+        raise algebra.InputError("--point", "a point has a position, and no rotation")
+    target = pose.exact.translation if named["point"] else pose
+    modes = problem.inverse(target, tolerance, **{key: name for key, name in named.items() if name})
     if as_json:
         listed = [{"inputs": list(map(repr, mode)), "mismatch": repr(mode.mismatch)} for mode in modes]
         return json.dumps({"format": 1, "working_modes": listed})

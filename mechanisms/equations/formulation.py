@@ -23,6 +23,7 @@ from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 
 _STEWART_POSES = 40
+_ROUNDED_DIGITS = 40
 
 
 def pose_names(body: str, dimensions: int) -> list[list[str]]:
@@ -76,7 +77,7 @@ class Formulation:
         Near a configuration that almost closes, these have a solution. The gaps that it leaves are outputs, and the
         table has what turns each into a length.
         """
-        equations, outputs, lengths = [], dict(self.system.outputs), {}
+        equations, outputs, lengths = [], dict(self.system.outputs), dict[str, float]()
         for group in self.groups:
             equations += group.relations
             if not group.is_overconstrained:
@@ -91,21 +92,26 @@ class Formulation:
             for closure, rate in zip(group.closures, rates):
                 name = f"gap {len(lengths) + 1}"
                 outputs[name], lengths[name] = algebra.Ratio(closure.polynomial, self.system.ring.constant(1)), 1 / rate
-        return dataclasses.replace(
-            self.system, equations=tuple(equations), outputs=outputs, square=(), stages=()
-        ), lengths
+        system = dataclasses.replace(self.system, equations=tuple(equations), outputs=outputs, square=(), stages=())
+        # An identity between constants that no field holds would send some of the extra solutions to infinity.
+        rounded = system.ring.constants if system.field.replaced else ()
+        return system.at({c: sympy.Rational(str(algebra.plain(c).evalf(_ROUNDED_DIGITS))) for c in rounded}), lengths
 
 
 def formulate(
-    linkage: Linkage, values: Mapping[str, Scaled], shown: Freedom | None = None, divide: bool = True
+    linkage: Linkage,
+    values: Mapping[str, Scaled],
+    shown: Freedom | None = None,
+    divide: bool = True,
+    resting: bool = False,
 ) -> Formulation:
     """`values` are those of the held joints. The `shown` joint is an unknown, and its value an output.
 
-    Unless it may `divide`, no symbol ends up in a denominator.
+    The other keywords are those of `Placing`.
     """
     kept = frozenset([shown.name] if shown else [])
     bones = skeleton(linkage, kept)
-    placing = Placing(bones, values, kept | linkage.coupled, divide)
+    placing = Placing(bones, values, kept | linkage.coupled, divide, resting)
     builder = _Builder(linkage, placing, shown)
     system = algebra.model(builder.unknowns, builder.build)
     system, groups = _with_equations(system, builder)
@@ -181,14 +187,12 @@ class _Builder:
     def _outputs(self, frames: Mapping[str, Frame], scope: algebra.Scope) -> tuple[dict[str, Any], list[str]]:
         """Points first: they set the order of the modes."""
         linkage, placing, size = self._linkage, self._placing, self._linkage.motion.dimensions
-        bodies = {}
-        for body, (part, mount) in placing.parts.mounts.items():
-            moved = tuple(each(scope, row) for row in mount.rotation), each(scope, mount.translation)
-            bodies[body] = frames[part] if part == body else frames[part].after(*moved)
+        bodies = {body: frames[part].after(mount, scope) for body, (part, mount) in placing.parts.mounts.items()}
         outputs: dict[str, Any] = {}
         counts_poses = linkage.counts_poses and not placing.rods
         for point, carriers in ({} if counts_poses else placing.linkage.carriers).items():
-            if GROUND not in carriers and (body := next((b for b in carriers if self._holds(b, point)), None)):
+            if GROUND not in carriers and (holders := [body for body in carriers if self._holds(body, point)]):
+                body = holders[0]
                 place = bodies[body].point(each(scope, placing.linkage.bodies[body].points[point]))
                 outputs |= {name: (x, bodies[body].weight) for name, x in zip(point_names(point, size), place)}
         shown = list(outputs)

@@ -10,7 +10,7 @@ import sympy
 import algebra
 from mechanisms.equations.coordinates import cartesian, choose, through_points
 from mechanisms.equations.groups import rigid_groups
-from mechanisms.equations.reduction import Reduction, reduce_chain, without_idle_spins
+from mechanisms.equations.reduction import Reduction, reduce_chain, with_elbow_at_rest, without_idle_spins
 from mechanisms.equations.skeleton import Parts, spanning, turns_freely
 from mechanisms.geometry.frames import RESTING, Frame
 from mechanisms.geometry.motions import POSITION
@@ -47,10 +47,18 @@ class Group(NamedTuple):
 class Placing:
     """`values` are those of the held joints, and the joints in `kept` must be unknowns.
 
-    Unless it may `divide`, no symbol ends up in a denominator.
+    Unless it may `divide`, no symbol ends up in a denominator. With `resting`, no limb's elbow spins.
     """
 
-    def __init__(self, linkage: Linkage, values: Mapping[str, Scaled], kept: Collection[str], divide: bool) -> None:
+    def __init__(
+        self,
+        linkage: Linkage,
+        values: Mapping[str, Scaled],
+        kept: Collection[str],
+        divide: bool = True,
+        resting: bool = False,
+    ) -> None:
+        self._resting = resting
         self.linkage, self.parts = linkage, Parts.of(linkage, values)
         self._values, self._kept, self._divide = values, kept, divide
         self._reductions: dict[Connection, Reduction] = {}
@@ -64,7 +72,10 @@ class Placing:
     def _reduction(self, connection: Connection) -> Reduction:
         if connection not in self._reductions:
             motion = self.linkage.motion
-            self._reductions[connection] = reduce_chain(connection.chain, motion, self._values, self._kept)
+            reduction = reduce_chain(connection.chain, motion, self._values, self._kept)
+            if self._resting and connection.is_limb:
+                reduction = with_elbow_at_rest(self._towards(connection.child, connection), reduction)
+            self._reductions[connection] = reduction
         return self._reductions[connection]
 
     def _towards(self, part: str, connection: Connection) -> Chain:
@@ -77,7 +88,7 @@ class Placing:
     @cached_property
     def rods(self) -> dict[str, list[Vector]]:
         """The parts that can spin because all their joints are S joints in one line, each with two points of it."""
-        rods = {}
+        rods: dict[str, list[Vector]] = {}
         for part, connections in self._leaving.items():
             may_spin = part != GROUND and self.linkage.bodies[part].motion.name == "spatial"
             if may_spin and not (self.linkage.counts_poses and len(connections) != 2):
@@ -149,8 +160,8 @@ class Placing:
         if connection.parent == connection.child or part in self.rods:
             return False
         if connection.is_limb:
-            unknown = motion.name == "spatial" and self._reduction(connection).unknown
-            return bool(unknown) and is_one_to_one(self._towards(part, connection))
+            is_general = motion.name == "spatial" and not self._reduction(connection).is_familiar
+            return is_general and is_one_to_one(self._towards(part, connection))
         return motion is self.linkage.motion and "S" not in self._towards(part, connection).kinds
 
     def _ways(self, part: str) -> Iterator[Step]:
@@ -218,11 +229,11 @@ def is_one_to_one(chain: Chain) -> bool:
 
 
 def _carried(part: str, connection: Connection, chain: Chain) -> Step:
-    pose = chain.holding({freedom.name: freedom.symbols for freedom in chain.freedoms}).links[0]
-
     def build(scope: algebra.Scope, frames: Frames) -> tuple[Frame, list[Any]]:
-        rotation = tuple(each(scope, row) for row in pose.rotation)
-        return frames[connection.other(part)].after(rotation, each(scope, pose.translation)), []
+        frame = frames[connection.other(part)].after(chain.links[0], scope)
+        for freedom, link in zip(chain.freedoms, chain.links[1:]):
+            frame = frame.after(freedom.motion(each(scope, freedom.symbols), scope)).after(link, scope)
+        return frame, []
 
     return Step(part, [x for freedom in chain.freedoms for x in freedom.symbols], build, [connection], chain.freedoms)
 

@@ -1,6 +1,7 @@
 """Reduces a chain of passive joints to constraints on the platform."""
 
 from collections.abc import Collection, Mapping
+from random import Random
 from typing import NamedTuple
 
 import sympy
@@ -24,11 +25,13 @@ from mechanisms.geometry.vectors import (
     ORIGIN,
     Transform,
     Vector,
+    add,
     cross,
     dot,
     each,
     is_null,
     perpendicular,
+    scale,
     square,
     subtract,
     tidy,
@@ -45,6 +48,7 @@ class Reduction(NamedTuple):
     constraints: list[Constraint]
     unknown: tuple[Freedom, ...] = ()
     square: tuple[Constraint, ...] = ()
+    is_familiar: bool = False
 
 
 def reduce_chain(chain: Chain, motion: Motion, values: Mapping[str, Scaled], keep: Collection[str] = ()) -> Reduction:
@@ -65,10 +69,33 @@ def reduce_chain(chain: Chain, motion: Motion, values: Mapping[str, Scaled], kee
 def _reduced(chain: Chain, motion: Motion, keep: Collection[str]) -> Reduction:
     if chain.freedoms and not any(freedom.name in keep for freedom in chain.freedoms):
         if (constraints := _familiar(chain, motion)) is not None:
-            return Reduction(constraints)
+            return Reduction(constraints, is_familiar=True)
         if (constraints := _familiar(chain.reversed(), motion)) is not None:
-            return Reduction([constraint.flipped() for constraint in constraints])
+            return Reduction([constraint.flipped() for constraint in constraints], is_familiar=True)
     return close_loop(chain, keep)
+
+
+def with_elbow_at_rest(chain: Chain, reduction: Reduction) -> Reduction:
+    """Three parallel hinges can fold so that the outer two are in line, and the elbow then spins about them.
+
+    This keeps every pose, but holds the first hinge at zero in just those. `folded` is 1 there and 0 elsewhere,
+    where `apart` is the inverse of a random component of the offset between the two lines.
+    """
+    if chain.kinds != "RRR" or chain.freedoms[0] not in reduction.unknown:
+        return reduction
+    base, end = chain.at_base, chain.at_platform
+    if not all(is_null(cross(base.axis, chain.seen_from(-1, k).axis)) for k in (1, 2)):
+        return reduction
+    switches = tuple(Freedom("P", ORIGIN, name=f"{base.name} {role}") for role in ("folded", "apart"))
+    (folded,), (apart,), (cosine, sine) = (joint.symbols for joint in (*switches, chain.freedoms[0]))
+    aside = perpendicular(base.axis)
+    aside = add(scale(aside, Random(0).getrandbits(60)), scale(cross(base.axis, aside), Random(1).getrandbits(60)))
+    constraints = [
+        InPlane(end.at, scale(aside, factor), factor * dot(aside, base.at) + rest)
+        for factor, rest in ((folded, 0), (apart, 1 - folded))
+    ]
+    constraints += [InPlane(end.at, ORIGIN, folded * other) for other in (apart, cosine - 1, sine)]
+    return Reduction([*reduction.constraints, *constraints], (*reduction.unknown, *switches))
 
 
 def _hooke_conditions(chain: Chain) -> list[Constraint]:

@@ -1,9 +1,25 @@
 """The platform's pose as polynomials in some coordinates. Constraints are written against these."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
-from mechanisms.geometry.vectors import Matrix, Vector, add, cross, dot, rotate, scale, subtract, transpose
+from mechanisms.geometry.vectors import (
+    AXES,
+    IDENTITY,
+    ORIGIN,
+    Matrix,
+    Transform,
+    Vector,
+    add,
+    cross,
+    dot,
+    each,
+    rotate,
+    scale,
+    subtract,
+    transpose,
+)
 
 _ZERO: Vector = (0, 0, 0)
 
@@ -36,9 +52,15 @@ class Frame:
         """Of the platform line through b along v, about the base point a."""
         return cross(subtract(self.point(b), a), self.direction(v))
 
-    def after(self, rotation: Matrix, translation: Vector) -> Frame:
+    def after(self, pose: Transform, convert: Callable[[Any], Any] = lambda entry: entry) -> Frame:
         """Of a body that has this pose in the present one."""
-        frame = Frame(transpose(tuple(map(self.direction, transpose(rotation)))), self.point(translation))
+        if pose.rotation is AXES and pose.translation is ORIGIN:
+            return self
+        rotation = self.rotation
+        if pose.rotation is not AXES:
+            columns = (each(convert, column) for column in transpose(pose.rotation))
+            rotation = transpose(tuple(columns if rotation is IDENTITY else map(self.direction, columns)))
+        frame = Frame(rotation, self.point(each(convert, pose.translation)))
         frame.weight = self.weight
         return frame
 
@@ -49,7 +71,7 @@ class Frame:
         return inverse
 
 
-RESTING = Frame(((1, 0, 0), (0, 1, 0), (0, 0, 1)), _ZERO)
+RESTING = Frame(IDENTITY, _ZERO)
 
 
 def _product(p: Vector, q: Vector) -> Vector:

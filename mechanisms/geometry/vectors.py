@@ -14,6 +14,7 @@ _0, _1 = sympy.S.Zero, sympy.S.One
 ORIGIN: Vector = (_0, _0, _0)
 AXES: Matrix = ((_1, _0, _0), (_0, _1, _0), (_0, _0, _1))
 X, Y, Z = AXES
+IDENTITY: Matrix = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
 
 def add(a: Vector, b: Vector) -> Vector:
@@ -84,11 +85,15 @@ def perpendicular(axis: Vector, towards: Vector = ORIGIN) -> Vector:
     return next(candidate for candidate in candidates if not is_null(candidate))
 
 
-def turning(axis: Vector, cosine: Any, scaled_sine: Any) -> Matrix:
-    """Rodrigues' rotation about an axis of any length. `scaled_sine` is the sine over that length."""
-    along = scale(axis, (1 - cosine) / square(axis))
+def turning(axis: Vector, cosine: Any, scaled_sine: Any, inverse_square: Any = None) -> Matrix:
+    """Rodrigues' rotation about an axis of any length. `scaled_sine` is the sine over that length.
+
+    Entries that are not sympy's need `inverse_square`, which is 1 over the squared length.
+    """
+    units, factor = (AXES, 1 / square(axis)) if inverse_square is None else (IDENTITY, inverse_square)
+    along = scale(axis, (1 - cosine) * factor)
     columns = (
-        add(add(scale(e, cosine), scale(cross(axis, e), scaled_sine)), scale(along, u)) for e, u in zip(AXES, axis)
+        add(add(scale(e, cosine), scale(cross(axis, e), scaled_sine)), scale(along, u)) for e, u in zip(units, axis)
     )
     return transpose(tuple(columns))
 

@@ -12,19 +12,18 @@ from typing import Any, NamedTuple
 from flint import arb, arb_mat
 
 import algebra
-from mechanisms.geometry.vectors import Transform, Vector, add, cross, dot, scale, subtract
+from mechanisms.geometry.vectors import IDENTITY, Transform, Vector, add, cross, dot, scale, subtract, turning
 from mechanisms.model.chains import Chain
 
 # A slide, an angle's (cos, sin), or an S joint's 4 x 4 rotation about the origin.
 type Value = Any
-_UNITS = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 
 
 def balls(vector: Vector) -> Vector:
     return tuple(algebra.ball(entry).real for entry in vector)
 
 
-def homogeneous(rotation: Sequence[Vector] = _UNITS, translation: Vector = (0, 0, 0)) -> arb_mat:
+def homogeneous(rotation: Sequence[Vector] = IDENTITY, translation: Vector = (0, 0, 0)) -> arb_mat:
     return arb_mat([*([*row, t] for row, t in zip(rotation, translation)), [0, 0, 0, 1]])
 
 
@@ -51,13 +50,11 @@ def _unit(vector: Vector) -> Vector:
 
 
 def _across(axis: Vector) -> Vector:
-    return _unit(cross(axis, _UNITS[min(range(3), key=lambda k: abs(float(axis[k])))]))
+    return _unit(cross(axis, IDENTITY[min(range(3), key=lambda k: abs(float(axis[k])))]))
 
 
 def _turn(axis: Vector, cosine: arb, sine: arb) -> arb_mat:
-    along = scale(axis, 1 - cosine)
-    rows = (add(add(scale(e, cosine), scale(cross(e, axis), sine)), scale(along, u)) for e, u in zip(_UNITS, axis))
-    return homogeneous([*rows])
+    return homogeneous(turning(axis, cosine, sine, 1))
 
 
 def shortest_turn(start: Vector, end: Vector) -> arb_mat:

@@ -54,7 +54,7 @@ class Configuration:
 
     @cached_property
     def _poses(self) -> dict[str, arb_mat]:
-        poses, rods = {GROUND: homogeneous()}, {}
+        poses, rods = {GROUND: homogeneous()}, dict[str, arb_mat]()
         for body in self._bones.bodies:
             if (pose := self._output_pose(body)) is not None:
                 (poses if pose.det() > 0.5 else rods)[body] = pose

@@ -66,14 +66,24 @@ class Machine(Problem):
     def _assembled(self, inputs: tuple[sympy.Expr, ...], request: Request) -> Modes:
         return self.modes_of(self.linkage, inputs, request)
 
-    def modes_of(self, linkage: Linkage, inputs: tuple[sympy.Expr, ...], request: Request) -> Modes:
+    def modes_of(
+        self, linkage: Linkage, inputs: tuple[sympy.Expr, ...], request: Request, resting: bool = False
+    ) -> Modes:
         """Of this linkage, which is the mechanism's own with some connections added or left out."""
         solver = request.solver
-        formulation = formulate(linkage, self.scaled(inputs))
+        formulation = formulate(linkage, self.scaled(inputs), resting=resting)
         try:
             modes = Modes.of(_solved(formulation, formulation.system, request), self, inputs)
         except algebra.InfinitelyManySolutions as infinite:
-            raise self._explained(infinite, formulation, inputs, solver) from None
+            if not formulation.may_repeat or self_motion.moving_dimension(formulation, solver) > 0:
+                raise self._explained(infinite, formulation, inputs, solver) from None
+            if resting:
+                cause = "the poses are finitely many, but a limb moves within itself at one of them, so none is listed"
+                raise algebra.LimitReached(cause) from None
+            modes = self.modes_of(linkage, inputs, request, resting=True)
+            return dataclasses.replace(
+                modes, remarks=(*modes.remarks, "In some pose an elbow can spin, which is not counted.")
+            )
         if modes.n_complex or not self.may_miss(formulation):
             return modes
         return self._nearly_closed(formulation, modes, request)
@@ -143,7 +153,7 @@ class Machine(Problem):
         return self.forward(**options)
 
     def restored(self, solutions: algebra.Solutions, stored: Mapping[str, Any]) -> Modes:
-        modes = Modes.of(solutions, self, self.checked_inputs(stored["request"]["inputs"]))
+        modes = Modes.of(solutions, self, self.checked_inputs(stored["request"]["inputs"]), ordered=True)
         gaps = [float(entry["mismatch"]) if "mismatch" in entry else None for entry in stored["solutions"]]
         listed = tuple(dataclasses.replace(mode, mismatch=gap) for mode, gap in zip(modes, gaps))
         return dataclasses.replace(modes, listed=listed, request=stored_request(stored, "inputs", "nonzero"))
@@ -244,11 +254,13 @@ class Machine(Problem):
         """Those of these real modes that respect the limits."""
         if stroke is not None or cone is not None:
             raise InputError("stroke" if cone is None else "cone", "a linkage has its limits on its joints")
-        limited = [(c, joint) for c in self.linkage.connections for joint in c.chain.freedoms if joint.limits]
+        limited = [
+            (c, joint, joint.limits) for c in self.linkage.connections for joint in c.chain.freedoms if joint.limits
+        ]
         return [
             mode
             for mode in modes
-            if all(overshoot(mode.configuration.values(c)[j.name], j.limits, j.kind == "R") <= 0 for c, j in limited)
+            if all(overshoot(mode.configuration.values(c)[j.name], ends, j.kind == "R") <= 0 for c, j, ends in limited)
         ]
 
     def singularity_distances(self, outputs: Mapping[str, np.ndarray], inputs: np.ndarray) -> np.ndarray:

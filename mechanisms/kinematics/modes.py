@@ -1,7 +1,6 @@
 """Assembly modes: solutions that are poses."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -79,7 +78,7 @@ class Mode(algebra.Solution, Placed):
         for connection in self.mechanism.linkage.connections:
             own = self.configuration.values(connection)
             listed = [own[connection.name]] if connection.is_limb else list(own.values())
-            values[connection.name] = listed[0] if len(listed) == 1 else np.array(listed)
+            values[connection.name] = listed[0] * (connection.follows or 1) if len(listed) == 1 else np.array(listed)
         return values
 
     @cached_property
@@ -151,8 +150,10 @@ class Modes(Answer):
         return self.find_closure() if self.find_closure else None
 
     @classmethod
-    def of(cls, solutions: algebra.Solutions, mechanism: Any, inputs: tuple[sympy.Expr, ...]) -> Self:
-        listed = solutions.listed if mechanism.linkage.counts_poses else _in_order(solutions)
+    def of(
+        cls, solutions: algebra.Solutions, mechanism: Any, inputs: tuple[sympy.Expr, ...], ordered: bool = False
+    ) -> Self:
+        listed = solutions.listed if ordered else _in_order(solutions)
         modes = tuple(
             mechanism.mode_type(**fields_of(solution), mechanism=mechanism, inputs=inputs) for solution in listed
         )
@@ -205,6 +206,7 @@ class Modes(Answer):
 
 
 def _in_order(solutions: algebra.Solutions) -> list[algebra.Solution]:
-    """Modes can share all their points, so the bodies' poses break ties."""
-    names = (*solutions.unknowns, *solutions.system.outputs)
-    return sorted(solutions, key=functools.cmp_to_key(lambda a, b: a.compare(b, names)))
+    """The real modes as `forward_many` has them, and then the others."""
+    names, real = list(solutions.system.outputs), solutions.real
+    values = np.reshape([[float(mode.balls[name].real) for name in names] for mode in real], (len(real), len(names)))
+    return [*(real[k] for k in algebra.floating_order(values)), *solutions.listed[len(real) :]]

@@ -90,7 +90,8 @@ class Platform(Machine):
         return list(filter(self.limits.overridden(stroke, cone).allow, modes))
 
     def singularity_distances(self, outputs: Mapping[str, np.ndarray], inputs: np.ndarray) -> np.ndarray:
-        entries = np.moveaxis([[outputs[name] for name in row] for row in pose_names("", self.motion.dimensions)], 2, 0)
+        names = pose_names("", self.motion.dimensions)
+        entries = np.array([[outputs[name] for name in row] for row in names]).transpose(2, 0, 1)
         poses = homogeneous(entries[..., -1], entries[..., :-1])
         values = {joint.name: column for joint, column in zip(self.driven, inputs.T)}
         passive = [joint for limb in self.limbs for joint in limb.symbolic.unknown]

@@ -31,7 +31,11 @@ def platform_system(mechanism: Any, values: Sequence[sympy.Expr], unknown: str |
     usable = system and system.field.degree <= _LARGEST_FIELD and not any(c.is_Pow for c in system.field.replaced)
     if system and usable and unknown in (None, *system.ratios(), *system.shown):
         return system, system.shown[0]
-    carrying = [c for limb, c in zip(mechanism.limbs, chains) if limb.symbolic.unknown and is_one_to_one(c)]
+    carrying = [
+        c
+        for limb, c in zip(mechanism.limbs, chains)
+        if not limb.symbolic.is_familiar and c.freedoms and is_one_to_one(c)
+    ]
     default = carrying[0].freedoms[0] if carrying and unknown is None else None
     if joint := mechanism.passive_joint(unknown) or default:
         return mechanism.formulation(values, joint).system, joint.name

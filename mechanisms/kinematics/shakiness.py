@@ -76,7 +76,7 @@ def shakiness(linkage: Linkage, outputs: Mapping[str, np.ndarray], count: int, s
         middles = dict.fromkeys(poses, np.zeros((count, 3)))
     blocks, rates = [], dict[str, list[np.ndarray]]()
     for connection, (near, far) in sides.items():
-        relative = np.zeros((count, 6, len(poses), 6))
+        relative: np.ndarray = np.zeros((count, 6, len(poses), 6))
         for sign, side in (-1, near), (1, far):
             carrying = np.tile(np.eye(6), (count, 1, 1))
             carrying[:, :3, 3:] = np.cross(np.eye(3), (far.place - middles[side.body])[:, None] / size).mT

@@ -70,7 +70,7 @@ def _figure(value: Any, place: str, corners: int) -> Points:
 
 
 def read_bodies(motion: Motion, bodies: Any, points: Any, bars: Any, triangles: Any) -> dict[str, Points]:
-    drawing = _body(points or {}, "points", {}, motion.is_planar) if isinstance(points, Mapping | None) else {}
+    drawing = {name: arguments.point(x, place, motion.is_planar) for name, x, place in _entries(points, "points")}
     listed = [
         (name, _body(x, place, drawing, motion.is_planar), place) for name, x, place in _entries(bodies, "bodies")
     ]
@@ -157,11 +157,12 @@ def _coupled(follower: Connection, leader: Connection, sign: int, place: str) ->
     if chain.freedoms[0].driven:
         raise InputError(place, f"a coupled joint is not driven; drive {leader.name}")
     factor = sign * length(lead.axis) / length(chain.freedoms[0].axis)
+    limits = (ends := chain.freedoms[0].limits) and (ends if sign > 0 else (-ends[1], -ends[0]))
     own, last = (
-        dataclasses.replace(f, name=lead.name, driven=lead.driven, axis=scale(f.axis, factor))
+        dataclasses.replace(f, name=lead.name, driven=lead.driven, axis=scale(f.axis, factor), limits=limits)
         for f in (chain.freedoms[0], chain.at_platform)
     )
-    return dataclasses.replace(follower, chain=Chain(chain.links, (own,), own, last))
+    return dataclasses.replace(follower, chain=Chain(chain.links, (own,), own, last), follows=sign)
 
 
 def read_joints(motion: Motion, bodies: Mapping[str, Points], joints: Any) -> list[Connection]:

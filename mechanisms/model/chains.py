@@ -1,7 +1,7 @@
 """A serial chain of one-freedom joints, S joints and the rigid links between them."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from mechanisms.geometry.vectors import (
     Z,
     cross,
     dot,
+    each,
     is_null,
     length,
     rotate,
@@ -60,13 +61,20 @@ class Freedom:
     def scaled(self, value: sympy.Expr) -> Scaled:
         if self.kind == "P":
             return (value / length(self.axis),)
-        return algebra.cos(value), algebra.sin(value) / length(self.axis)
+        cosine, sine = algebra.cos(value), algebra.sin(value)
+        if (multiple := value.as_coeff_Mul())[0] in (2, -2) and isinstance(multiple[1], sympy.atan):
+            # Twice an arctangent is how people write an angle whose cosine and sine are rational.
+            tangent = multiple[1].args[0] * multiple[0] / 2
+            cosine, sine = (1 - tangent**2) / (1 + tangent**2), 2 * tangent / (1 + tangent**2)
+        return cosine, sine / length(self.axis)
 
-    def motion(self, scaled: Scaled) -> Transform:
+    def motion(self, scaled: Scaled, convert: Callable[[Any], Any] | None = None) -> Transform:
+        """If the value is not in sympy's terms, `convert` turns this joint's numbers into the same terms."""
+        at, axis = (each(convert, vector) if convert else vector for vector in (self.at, self.axis))
         if self.kind == "P":
-            return Transform(translation=scale(self.axis, scaled[0]))
-        rotation = turning(self.axis, *scaled)
-        return Transform(rotation, subtract(self.at, rotate(rotation, self.at)))
+            return Transform(translation=scale(axis, scaled[0]))
+        rotation = turning(axis, scaled[0], scaled[1], convert(1 / square(self.axis)) if convert else None)
+        return Transform(rotation, subtract(at, rotate(rotation, at)))
 
     @cached_property
     def symbols(self) -> Scaled:

@@ -25,7 +25,8 @@ class Connection:
     """A joint, or a limb: several joints whose links have no names. `chain` gives the child's pose in the parent's.
 
     `owners` numbers the joint that each freedom belongs to. Configurations that differ only inside a limb are one
-    mode. `parts` are the connections that this one was joined from, each pointing its way.
+    mode. `parts` are the connections that this one was joined from, each pointing its way. A joint that `follows`
+    another has that one's freedom, and its own value is this factor, 1 or -1, times the freedom's.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Connection:
     owners: tuple[int, ...] = ()
     is_limb: bool = False
     parts: tuple[Connection, ...] = ()
+    follows: int = 0
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -81,8 +83,7 @@ class Linkage:
 
     @cached_property
     def driven(self) -> list[Freedom]:
-        first: dict[str, Freedom] = {}
-        return [f for f in self.freedoms if f.driven and first.setdefault(f.name, f) is f]
+        return [f for c in self.connections for f in c.chain.freedoms if f.driven and not c.follows]
 
     @cached_property
     def coupled(self) -> set[str]:
