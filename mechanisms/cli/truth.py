@@ -84,7 +84,7 @@ def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ra
 @click.option("--samples", type=int, required=True, help="Rows of inputs.")
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="A new folder, or one to resume.")
-@click.option("--sampling", help="inputs (the default), poses, singular or path.")
+@click.option("--sampling", help="inputs (the default), poses, singular or path. A linkage takes inputs only.")
 @click.option("--path", type=click.Path(dir_okay=False), help="A CSV file of waypoints.")
 @_pose_options
 @click.option("--shard-rows", type=int, help="Samples in each file.")
@@ -110,7 +110,7 @@ def score(folder: Path, solver: str, as_json: bool, plot: Path | None, **options
     """Grade a solver against a dataset.
 
     The baselines are newton, chaos-newton, differential-evolution, particle-swarm, genetic, neural-network and
-    line-search.
+    line-search. A linkage is graded by its points, in columns such as P_x and P_y, and its baseline is newton.
     """
     _check_picture(plot)
     _report(scoring.score(solver, folder, **options), as_json, plot)

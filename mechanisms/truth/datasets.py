@@ -2,9 +2,8 @@
 
 import dataclasses
 import importlib.metadata
-import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,13 +18,15 @@ from algebra import InputError
 from mechanisms.files import load
 from mechanisms.geometry import arguments
 from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
 from mechanisms.truth import folder as folders
+from mechanisms.truth import linkages
 from mechanisms.truth.paths import read_waypoints
-from mechanisms.truth.plan import Plan
+from mechanisms.truth.plan import Plan, canonical
 from mechanisms.truth.running import connected, run_locally, run_on_cluster
-from mechanisms.truth.sampling import SAMPLINGS, check_path, prepare
-from mechanisms.truth.shards import kinematics_of
+from mechanisms.truth.sampling import SAMPLINGS, Setup, check_path, prepare
+from mechanisms.truth.shards import POINT_COLUMN, ROTATION_COLUMN, kinematics_of, mechanism_of
 from mechanisms.workspace.result import with_limits
 from mechanisms.workspace.settings import coordinate_names, read_ranges, whole_number
 
@@ -34,7 +35,11 @@ _IDENTITY = ("mechanism", "samples", "seed", "sampling", "request")
 
 
 class Row(NamedTuple):
-    """One sample. `poses` are its real modes as 4 x 4 matrices, and `planted` is an index into them or None."""
+    """One sample. `poses` are its real modes as 4 x 4 matrices, and `planted` is an index into them or None.
+
+    A linkage's `poses` are its end body's, and `points` has each moving point's place in each mode.
+    `rotations` has the other bodies whose points do not show how they are turned.
+    """
 
     sample: int
     inputs: np.ndarray
@@ -43,6 +48,8 @@ class Row(NamedTuple):
     singularity_distances: np.ndarray
     within_limits: np.ndarray
     planted: int | None
+    points: Mapping[str, np.ndarray] = frozendict()
+    rotations: Mapping[str, np.ndarray] = frozendict()
 
 
 def numbers_in(column: pa.ChunkedArray) -> np.ndarray:
@@ -53,6 +60,18 @@ def numbers_in(column: pa.ChunkedArray) -> np.ndarray:
     return array.to_numpy(zero_copy_only=False, writable=True)
 
 
+def named_columns(table: pa.Table, prefix: str) -> dict[str, pa.ChunkedArray]:
+    """Those whose headings start with `prefix`, by the rest of the heading."""
+    return {name.removeprefix(prefix): table[name] for name in table.column_names if name.startswith(prefix)}
+
+
+def _by_name(table: pa.Table, prefix: str, shape: tuple[int, ...], ends: np.ndarray) -> Iterator[dict[str, np.ndarray]]:
+    """For each row, its modes' entries in each of these columns."""
+    columns = named_columns(table, prefix)
+    parts = {name: np.split(numbers_in(column).reshape(-1, *shape), ends) for name, column in columns.items()}
+    return ({name: own[row] for name, own in parts.items()} for row in range(len(table)))
+
+
 class Dataset:
     """The finished shards in a folder. Iterating gives a Row for each sample, and holds one shard in memory."""
 
@@ -61,8 +80,8 @@ class Dataset:
         self._shards = sorted(set(range(plan.shards)) - set(folders.missing_shards(path, plan)))
 
     @cached_property
-    def mechanism(self) -> Platform:
-        return kinematics_of(self.plan.mechanism).mechanism
+    def mechanism(self) -> Machine:
+        return mechanism_of(self.plan.mechanism)
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -77,7 +96,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         plan, count = self.plan, f"{len(self)}" + f" of {self.plan.samples}" * (not self.is_complete)
-        text = f"{count} samples of a {plan.mechanism['kind']} mechanism (sampling: {plan.sampling}, seed {plan.seed})"
+        noun = "linkage" if (kind := plan.mechanism["kind"]) == "linkage" else f"{kind} mechanism"
+        text = f"{count} samples of a {noun} (sampling: {plan.sampling}, seed {plan.seed})"
         beyond = "\nHardly any singularity lies within the limits, so these samples go beyond them."
         return text if plan.setup.get("within_limits", True) else text + beyond
 
@@ -109,6 +129,8 @@ class Dataset:
                 table["n_real"].to_pylist(),
                 *(np.split(values, ends) for values in per_mode),
                 table["planted"].to_pylist(),
+                _by_name(table, POINT_COLUMN, (size,), ends),
+                _by_name(table, ROTATION_COLUMN, (size, size), ends),
             )
 
 
@@ -127,10 +149,31 @@ def _shard_rows(samples: int, given: int | None) -> int:
     return whole_number(given, "shard_rows", -(-samples // _MOST_SHARDS), _MOST_SHARD_ROWS)
 
 
-def _default_sampling(mechanism: Platform, region: Any, path: Any) -> str:
+def _default_sampling(mechanism: Machine, region: Any, path: Any) -> str:
     # Random inputs never assemble a redundant mechanism.
-    is_redundant = len(mechanism.driven) > len(mechanism.motion.twists)
+    is_redundant = isinstance(mechanism, Platform) and len(mechanism.driven) > len(mechanism.motion.twists)
     return "path" if path is not None else "poses" if region or is_redundant else "inputs"
+
+
+def _platform_request(
+    mechanism: Platform, sampling: str, region: Any, path: Any, seed: int, samples: int
+) -> tuple[dict[str, Any], Callable[[], Setup]]:
+    """The request as plain data, and the work that only a new dataset needs."""
+    if path is not None and (sampling != "path" or region):
+        raise InputError("path", "waypoints go with the sampling 'path', and without a region")
+    if region and sampling == "inputs":
+        raise InputError("region", "it narrows poses; narrow the inputs with stroke")
+    kinematics, ranges = kinematics_of(mechanism), read_ranges(mechanism, region or {})
+    waypoints = None if path is None else read_waypoints(kinematics, path)
+    request: dict[str, Any] = {coordinate_names(mechanism)[index]: list(ranges[index]) for index in sorted(ranges)}
+
+    def prepared() -> Setup:
+        setup = prepare(kinematics, sampling, ranges, waypoints, seed)
+        if sampling == "path":
+            check_path(kinematics, np.array(setup["waypoints"]), samples)
+        return setup
+
+    return request | ({} if waypoints is None else {"waypoints": waypoints.tolist()}), prepared
 
 
 def make_dataset(
@@ -154,9 +197,12 @@ def make_dataset(
 
     `sampling` is "inputs", "poses", "singular" or "path". `region` narrows poses, as in {"yaw": [-0.2, 0.2]}, and
     `path` gives waypoints. `scheduler` is a Dask address, and `client` a Dask client; without them, `workers`
-    local processes do the work.
+    local processes do the work. A linkage is sampled by its inputs only.
     """
-    mechanism = with_limits(load(mechanism) if isinstance(mechanism, str | os.PathLike) else mechanism, stroke, cone)
+    mechanism = load(mechanism) if isinstance(mechanism, str | os.PathLike) else mechanism
+    if not isinstance(mechanism, Machine):
+        raise InputError("mechanism", "expected a linkage or a parallel mechanism")
+    mechanism = with_limits(mechanism, stroke, cone) if isinstance(mechanism, Platform) else mechanism
     if out is None:
         raise InputError("out", "name the folder for the dataset")
     if not mechanism.driven:
@@ -164,30 +210,23 @@ def make_dataset(
     folder, workers = Path(out), algebra.Job(workers=workers).workers
     samples, seed = whole_number(samples, "samples", 1, _MOST_SAMPLES), whole_number(seed, "seed", 0, 2**128)
     sampling = arguments.choice(sampling or _default_sampling(mechanism, region, path), "sampling", SAMPLINGS)
-    if path is not None and (sampling != "path" or region):
-        raise InputError("path", "waypoints go with the sampling 'path', and without a region")
-    if region and sampling == "inputs":
-        raise InputError("region", "it narrows poses; narrow the inputs with stroke")
-    # Sorted, so that the order of the keys in a file makes no other dataset.
-    description = json.loads(json.dumps(mechanism.file_keys(), sort_keys=True))
-    kinematics, ranges = kinematics_of(description), read_ranges(mechanism, region or {})
-    waypoints = None if path is None else read_waypoints(kinematics, path)
-    request: dict[str, Any] = {coordinate_names(mechanism)[index]: list(ranges[index]) for index in sorted(ranges)}
-    request |= {} if waypoints is None else {"waypoints": waypoints.tolist()}
+    description = canonical(mechanism.file_keys())
+    if isinstance(mechanism := mechanism_of(description), Platform):
+        request, prepared = _platform_request(mechanism, sampling, region, path, seed, samples)
+    else:
+        request, prepared = linkages.read_request(mechanism, sampling, stroke, cone=cone, region=region, path=path)
     release = importlib.metadata.version("eliminant")
     plan = Plan(description, samples, seed, sampling, request, _shard_rows(samples, shard_rows), {}, release)
 
     if stored := folders.stored_plan(folder):
         compared = (*_IDENTITY, *["shard_rows"] * (shard_rows is not None))
-        if differing := [key for key in compared if getattr(stored, key) != getattr(plan, key)]:
+        if differing := [key for key in stored.differences(plan) if key in compared]:
             cause = f"the folder holds another dataset (it differs in {', '.join(differing)}); choose a new one"
             raise InputError(str(folder), cause)
         plan = stored
     else:
         folders.check_unused(folder)
-        plan = dataclasses.replace(plan, setup=dict(prepare(kinematics, sampling, ranges, waypoints, seed)))
-        if sampling == "path":
-            check_path(kinematics, np.array(plan.setup["waypoints"]), samples)
+        plan = dataclasses.replace(plan, setup=dict(prepared()))
     if missing := folders.missing_shards(folder, plan):
         if plan.release != release:
             cause = f"release {plan.release} began this dataset, and only it is sure to give the same data"

@@ -55,13 +55,13 @@ def check_unused(folder: Path) -> None:
 
 def missing_shards(folder: Path, plan: Plan) -> list[int]:
     """Those that are absent or cut short. One from another dataset is an error."""
-    missing = []
+    missing, text = [], plan.text()
     for shard in range(plan.shards):
         path = shard_path(folder, shard)
         found = _plan_in(path) if path.exists() else None
         if found is None:
             missing.append(shard)
-        elif found != plan:
+        elif found.text() != text and found.differences(plan):
             raise InputError(str(path), "this shard belongs to another dataset; move it away")
     return missing
 

@@ -18,7 +18,7 @@ MODES = np.dtype(
 ANSWERS = np.dtype(
     [
         *[("sample", "i8"), ("mode", "i4"), ("distance", "f8"), ("position_error", "f8"), ("rotation_error", "f8")],
-        *[("spurious", "?"), ("has_planted", "?"), ("other_mode", "?")],
+        *[("spurious", "?"), ("has_planted", "?"), ("other_mode", "?"), ("ambiguous", "?")],
     ]
 )
 
@@ -67,6 +67,11 @@ class Figures:
         return _share(self.answers["spurious"])
 
     @property
+    def ambiguous_share(self) -> float | None:
+        """The share of answers whose points fit several modes of a linkage, and so find none."""
+        return _share(self.answers["ambiguous"])
+
+    @property
     def other_mode_share(self) -> float | None:
         """Of the answers for samples with a planted mode, the share that are another true mode."""
         return _share(self.answers["other_mode"][self.answers["has_planted"]])
@@ -112,6 +117,7 @@ _SHARES = {
     "planted_recall": "of the planted ones",
     "complete_share": "samples with every mode found",
     "spurious_share": "answers that are no mode",
+    "ambiguous_share": "answers whose points fit several modes",
     "other_mode_share": "answers on a mode other than the planted one",
     "failure_share": "samples on which the solver failed",
 }
@@ -159,6 +165,7 @@ class Score(Figures):
     def __repr__(self) -> str:
         head = f"{self.solver}: {len(self.rows)} samples, {len(self.modes)} real modes, {len(self.answers)} answers"
         shares = [(name, getattr(self, name), meaning) for name, meaning in _SHARES.items()]
+        shares = [row for row in shares if row[1] or row[0] != "ambiguous_share"]
         lines = [head, tabulate([row for row in shares if row[1] is not None], tablefmt="plain", floatfmt=".4f")]
         for name in "position_error", "rotation_error", "seconds_per_sample":
             if spread := getattr(self, name):

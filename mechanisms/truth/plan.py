@@ -10,6 +10,18 @@ from algebra import InputError
 # Within a format, keys and columns may be added, but none is removed and none changes its meaning.
 FORMAT = 1
 METADATA_KEY = b"eliminant"
+# In a linkage, the order of these tables sets that of the inputs, the signs of joint values and the end body.
+_ORDERED = ("bodies", "bars", "triangles", "joints", "measures")
+
+
+def canonical(description: dict[str, Any]) -> dict[str, Any]:
+    """With its keys sorted wherever their order means nothing, so that only another mechanism makes another dataset."""
+    ordered = json.loads(json.dumps(description, sort_keys=True))
+    for key in _ORDERED:
+        if isinstance(table := description.get(key), dict):
+            # The order of a body's points sets that of the modes.
+            ordered[key] = {name: (table if key == "bodies" else ordered[key])[name] for name in table}
+    return ordered
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,11 @@ class Plan:
 
     def rows(self, shard: int) -> range:
         return range(shard * self.shard_rows, min((shard + 1) * self.shard_rows, self.samples))
+
+    def differences(self, other: Plan) -> list[str]:
+        """The fields that differ. Equality would overlook the order of a linkage's tables."""
+        own, theirs = (vars(plan) | {"mechanism": json.dumps(canonical(plan.mechanism))} for plan in (self, other))
+        return [key for key in own if own[key] != theirs[key]]
 
     def text(self) -> str:
         return json.dumps(dataclasses.asdict(self))

@@ -65,9 +65,9 @@ def _shape(value: Any) -> tuple[int, ...] | None:
     return np.shape(value) if hasattr(value, "__array__") or hasattr(value, "__float__") else None
 
 
-def _real(value: Any) -> np.ndarray:
+def real_array(value: Any) -> np.ndarray:
     if np.iscomplexobj(value):
-        raise InputError("answer", "a pose is not real")
+        raise InputError("answer", "its numbers are not real")
     return np.asarray(value, dtype=float)
 
 
@@ -77,9 +77,9 @@ def _from_pair(position: Any, rotation: Any, size: int) -> np.ndarray | None:
         rotation = rotation.as_matrix()[..., :size, :size]
     shape = _shape(position)
     if shape == (size,) == (2,) and _shape(rotation) == ():
-        return poses_from_columns(dict(zip(("x", "y", "phi"), _real([*position, rotation])[:, None])))
+        return poses_from_columns(dict(zip(("x", "y", "phi"), real_array([*position, rotation])[:, None])))
     if shape and shape[-1] == size and _shape(rotation) == (*shape, size):
-        return homogeneous(_real(position).reshape(-1, size), _real(rotation).reshape(-1, size, size))
+        return homogeneous(real_array(position).reshape(-1, size), real_array(rotation).reshape(-1, size, size))
     return None
 
 
@@ -94,7 +94,7 @@ def poses_from_answer(mechanism: Platform, answer: Any) -> np.ndarray:
         answer = answer["position"], answer["rotation"]
     elif isinstance(answer, Mapping):
         named = pose_columns(mechanism, answer, "answer")
-        return poses_from_columns({name: _real(answer[name]).ravel() for name in named})
+        return poses_from_columns({name: real_array(answer[name]).ravel() for name in named})
     elif hasattr(answer, "n_real"):
         answer = list(answer.real)
     is_sequence, shape = isinstance(answer, tuple | list), _shape(answer)
@@ -103,7 +103,7 @@ def poses_from_answer(mechanism: Platform, answer: Any) -> np.ndarray:
     if is_sequence and shape is None:
         return np.concatenate([poses_from_answer(mechanism, entry) for entry in answer])
     if shape is not None:
-        array = _real(answer)
+        array = real_array(answer)
         if not array.size or not np.isfinite(array).all():
             return np.full((min(array.size, 1), 4, 4), np.nan)
         if shape[-2:] == (4, 4):

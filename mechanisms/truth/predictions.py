@@ -7,43 +7,40 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from algebra import InputError
-from mechanisms.geometry.stacks import homogeneous
 from mechanisms.truth.columns import column_name, csv_columns
-from mechanisms.truth.datasets import Dataset, numbers_in
-from mechanisms.truth.poses import pose_columns, poses_from_columns
-from mechanisms.workspace.settings import COORDINATES
+from mechanisms.truth.datasets import Dataset
+from mechanisms.truth.matching import Matcher
 
 _SAMPLE_NAMES = ("sample", "row")
-_KNOWN = (*_SAMPLE_NAMES, *COORDINATES, "phi", "r11", "r12", "qw", "qx")
 
 
 class Predictions:
     """A line for each answer, with its `sample` number. Without that column, line k answers sample k."""
 
-    def __init__(self, path: Path, dataset: Dataset) -> None:
-        self._path, self._dataset = path, dataset
+    def __init__(self, path: Path, dataset: Dataset, matcher: Matcher) -> None:
+        self._path, self._dataset, self._matcher = path, dataset, matcher
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
             try:
-                columns, poses = self._from_parquet(pq.read_table(path))
+                columns, answers = self._from_parquet(pq.read_table(path))
             except (pa.ArrowException, OSError) as error:
                 raise InputError(str(path), f"no Parquet table of numbers: {str(error).splitlines()[0]}") from None
             places = None
         else:
-            columns, places = csv_columns(path, _KNOWN, self._chosen)
-            poses = self._poses(columns)
-        samples = self._samples(columns, len(poses), places)
+            columns, places = csv_columns(path, (*_SAMPLE_NAMES, *matcher.headings), self._chosen)
+            answers = self._answers(columns)
+        samples = self._samples(columns, len(answers), places)
         order = np.argsort(samples, kind="stable")
-        self._sorted_samples, self._sorted_poses = samples[order], poses[order]
+        self._sorted_samples, self._sorted_answers = samples[order], answers[order]
         self._seconds = np.nan_to_num(columns["seconds"][order]) if "seconds" in columns else None
 
     def _chosen(self, names: list[str]) -> list[str]:
-        pose = pose_columns(self._dataset.mechanism, names, str(self._path))
-        return pose + [name for name in (*_SAMPLE_NAMES, "seconds") if name in names]
+        own = self._matcher.columns(names, str(self._path))
+        return own + [name for name in (*_SAMPLE_NAMES, "seconds") if name in names]
 
-    def _poses(self, columns: dict[str, np.ndarray]) -> np.ndarray:
-        names = pose_columns(self._dataset.mechanism, columns, str(self._path))
+    def _answers(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        names = self._matcher.columns(list(columns), str(self._path))
         with np.errstate(invalid="ignore"):
-            return poses_from_columns({name: columns[name] for name in names})
+            return self._matcher.from_columns({name: columns[name] for name in names})
 
     def _from_parquet(self, table: pa.Table) -> tuple[dict[str, np.ndarray], np.ndarray]:
         headings = {column_name(heading)[0]: heading for heading in table.column_names}
@@ -51,19 +48,14 @@ class Predictions:
         def floats(name: str) -> np.ndarray:
             return table[headings[name]].cast(pa.float64()).to_numpy() * column_name(headings[name])[1]
 
-        if not {"positions", "rotations"} <= headings.keys():
+        if not (listed := self._matcher.from_lists(table, str(self._path))):
             columns = {name: floats(name) for name in self._chosen(list(headings))}
-            return columns, self._poses(columns)
+            return columns, self._answers(columns)
         # The layout of a dataset: a line for each sample, with lists of answers.
         columns = {name: floats(name) for name in (*_SAMPLE_NAMES, "seconds") if name in headings}
         columns["sample"] = self._samples(columns, len(table), None)
-        counts = table[headings["positions"]].combine_chunks().value_lengths().fill_null(0).to_numpy()
-        size = self._dataset.mechanism.motion.dimensions
-        positions, rotations = (numbers_in(table[headings[name]]) for name in ("positions", "rotations"))
-        if (positions.size, rotations.size) != (counts.sum() * size, counts.sum() * size**2):
-            raise InputError(str(self._path), f"each answer needs {size} numbers and a {size} x {size} rotation")
-        poses = homogeneous(positions.reshape(-1, size), rotations.reshape(-1, size, size))
-        return {name: np.repeat(column, counts) for name, column in columns.items()}, poses
+        counts, answers = listed
+        return {name: np.repeat(column, counts) for name, column in columns.items()}, answers
 
     def _samples(self, columns: dict[str, np.ndarray], count: int, lines: np.ndarray | None) -> np.ndarray:
         total = self._dataset.plan.samples
@@ -80,6 +72,6 @@ class Predictions:
         return samples.astype(int)
 
     def answers(self, sample: int) -> tuple[np.ndarray, float]:
-        """The poses, and the time that they took (NaN if the file does not say)."""
+        """The answers, and the time that they took (NaN if the file does not say)."""
         lines = slice(*np.searchsorted(self._sorted_samples, [sample, sample + 1]))
-        return self._sorted_poses[lines], np.nan if self._seconds is None else self._seconds[lines].max(initial=0)
+        return self._sorted_answers[lines], np.nan if self._seconds is None else self._seconds[lines].max(initial=0)

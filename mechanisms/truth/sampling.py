@@ -54,11 +54,19 @@ def prepare(kinematics: Kinematics, sampling: str, region: Ranges, waypoints: np
     return setup
 
 
+def _generator(seed: int, rows: range) -> np.random.Generator:
+    return np.random.default_rng([seed, rows.start, 1])
+
+
+def uniform_inputs(setup: Setup, seed: int, rows: range) -> np.ndarray:
+    low, high = np.array(setup["ranges"]).T
+    return _generator(seed, rows).uniform(low, high, (len(rows), len(low)))
+
+
 def draw(kinematics: Kinematics, sampling: str, setup: Setup, seed: int, rows: range, total: int) -> Samples:
-    random = np.random.default_rng([seed, rows.start, 1])
+    random = _generator(seed, rows)
     if sampling == "inputs":
-        low, high = np.array(setup["ranges"]).T
-        return Samples(random.uniform(low, high, (len(rows), len(low))))
+        return Samples(uniform_inputs(setup, seed, rows))
     if sampling == "path":
         return _along(kinematics, np.array(setup["waypoints"]), np.array(rows) / max(total - 1, 1))
 

@@ -14,11 +14,10 @@ from tqdm import tqdm
 
 from algebra import InputError
 from mechanisms.geometry import arguments
-from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.baselines import BASELINES, baseline
 from mechanisms.truth.datasets import Dataset, Row, open_dataset
 from mechanisms.truth.grades import ANSWERS, MODES, ROWS, Score
-from mechanisms.truth.poses import pose_errors, pose_gaps, poses_from_answer
+from mechanisms.truth.matching import Matcher, matcher_for
 from mechanisms.truth.predictions import Predictions
 from mechanisms.workspace.settings import whole_number
 
@@ -27,37 +26,35 @@ Attempt = tuple[np.ndarray | str, float]
 _BLOCK = 4096
 
 
-def _attempt(solver: Callable[[np.ndarray], Any], mechanism: Platform, row: Row) -> Attempt:
+def _attempt(solver: Callable[[np.ndarray], Any], matcher: Matcher, row: Row) -> Attempt:
     start = time.perf_counter()
     try:
         answer = solver(row.inputs.copy())
         answer = list(answer) if isinstance(answer, Iterator) else answer
         seconds = time.perf_counter() - start
-        return poses_from_answer(mechanism, answer), seconds
+        return matcher.from_answer(answer), seconds
     except Exception as error:
         return f"{type(error).__name__}: {error}"[:300], time.perf_counter() - start
 
 
-def _attempts(solver: Any, dataset: Dataset, seed: int) -> tuple[str, Callable[[Row], Attempt]]:
+def _attempts(solver: Any, dataset: Dataset, matcher: Matcher, seed: int) -> tuple[str, Callable[[Row], Attempt]]:
     if callable(solver):
-        return getattr(solver, "__name__", type(solver).__name__), functools.partial(
-            _attempt, solver, dataset.mechanism
-        )
+        return getattr(solver, "__name__", type(solver).__name__), functools.partial(_attempt, solver, matcher)
     if not isinstance(solver, str | os.PathLike):
         raise InputError("solver", "expected a function, a baseline's name, or a CSV or Parquet file")
     if solver in BASELINES:
         function = baseline(str(solver), dataset.mechanism, seed, tracking=dataset.plan.sampling == "path")
-        return str(solver), functools.partial(_attempt, function, dataset.mechanism)
+        return str(solver), functools.partial(_attempt, function, matcher)
     if not os.path.exists(solver):
         hint = arguments.suggestion(str(solver), BASELINES)
         raise InputError("solver", f"{str(solver)[:200]!r} is neither a file nor a baseline; {hint}")
-    predictions = Predictions(Path(solver), dataset)
+    predictions = Predictions(Path(solver), dataset, matcher)
     return Path(solver).name, lambda row: predictions.answers(row.sample)
 
 
-def _graded(row: Row, poses: np.ndarray, size: float, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+def _graded(row: Row, given: np.ndarray, matcher: Matcher, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """An answer can find its nearest mode only, so that no answer is credited twice."""
-    modes, answers = np.zeros(row.n_real, MODES), np.zeros(len(poses), ANSWERS)
+    modes, answers = np.zeros(row.n_real, MODES), np.zeros(len(given), ANSWERS)
     modes["sample"] = answers["sample"] = row.sample
     modes["mode"], modes["distance"] = range(row.n_real), row.singularity_distances
     modes["within_limits"], modes["planted"] = row.within_limits, modes["mode"] == row.planted
@@ -67,10 +64,10 @@ def _graded(row: Row, poses: np.ndarray, size: float, tolerance: float) -> tuple
         answers["distance"] = answers["position_error"] = answers["rotation_error"] = np.nan
         return modes, answers
     with np.errstate(over="ignore"):
-        gaps = pose_gaps(poses[:, None], row.poses, size)
-        nearest, hits = gaps.argmin(axis=1), gaps.min(axis=1) <= tolerance
-        answers["position_error"], answers["rotation_error"] = pose_errors(poses, row.poses[nearest])
-    answers["mode"], answers["distance"], answers["spurious"] = nearest, row.singularity_distances[nearest], ~hits
+        nearest, fits, ambiguous, errors = matcher.match(given, row, tolerance)
+    answers["position_error"], answers["rotation_error"] = errors
+    answers["mode"], answers["distance"], answers["spurious"] = nearest, row.singularity_distances[nearest], ~fits
+    answers["ambiguous"], hits = ambiguous, fits & ~ambiguous
     answers["other_mode"] = hits & answers["has_planted"] & ~modes["planted"][nearest]
     modes["found"][nearest[hits]] = True
     return modes, answers
@@ -94,7 +91,8 @@ def score(
     """Grade a function of one row of inputs, a baseline by name, or a CSV or Parquet file of predictions.
 
     An answer is a mode if its rotation is within `tolerance` radians of it, and its position within `tolerance`
-    times the platform's size. `samples` grades only the first so many. `seed` is for the baselines.
+    times the platform's size. For a linkage, an answer maps points' names to their places, and each must be within
+    `tolerance` times the linkage's size. `samples` grades only the first so many. `seed` is for the baselines.
     """
     if not isinstance(dataset, Dataset | str | os.PathLike):
         raise InputError("dataset", "expected a dataset or its folder")
@@ -104,20 +102,20 @@ def score(
     if not dataset.is_complete and (samples is None or count < samples):
         cause = f"only {len(dataset)} of {dataset.plan.samples} samples are there; finish it, or say how many to grade"
         raise InputError(str(dataset.path), cause)
-    start = time.perf_counter()
-    name, attempt = _attempts(solver, dataset, seed)
+    matcher, start = matcher_for(dataset), time.perf_counter()
+    name, attempt = _attempts(solver, dataset, matcher, seed)
     setup_seconds, first_failure = time.perf_counter() - start, None
     parts = [(np.zeros(0, ROWS), np.zeros(0, MODES), np.zeros(0, ANSWERS))]
     blocks: list[tuple[np.ndarray, ...]] = []
     for row in tqdm(itertools.islice(dataset, count), total=count, unit=" samples", delay=1, disable=not progress):
         if row.n_real < 0:
             continue
-        poses, seconds = attempt(row)
-        failed = isinstance(poses, str) or not np.isfinite(poses).all()
-        if isinstance(poses, str) or failed:
-            cause = poses if isinstance(poses, str) else "an answer is not finite"
-            first_failure, poses = first_failure or f"sample {row.sample}: {cause}", np.zeros((0, 4, 4))
-        modes, answers = _graded(row, poses, dataset.mechanism.platform_size, tolerance)
+        given, seconds = attempt(row)
+        failed = isinstance(given, str) or not matcher.is_finite(given)
+        if isinstance(given, str) or failed:
+            cause = given if isinstance(given, str) else "an answer is not finite"
+            first_failure, given = first_failure or f"sample {row.sample}: {cause}", matcher.from_answer(None)
+        modes, answers = _graded(row, given, matcher, tolerance)
         summary = row.sample, failed, seconds, _row_distance(row), modes["found"].all() and not failed
         parts.append((np.array([summary], ROWS), modes, answers))
         if len(parts) > _BLOCK:

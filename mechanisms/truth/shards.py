@@ -15,27 +15,34 @@ from mechanisms.bulk.solver import solve_many
 from mechanisms.bulk.tables import bulk_table
 from mechanisms.files import from_description
 from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.machine import Machine
+from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.distances import quick_distances
+from mechanisms.truth.linkages import hidden_rotations, within_limits
 from mechanisms.truth.plan import METADATA_KEY, Plan
 from mechanisms.truth.poses import pose_gaps
-from mechanisms.truth.sampling import draw
+from mechanisms.truth.sampling import draw, uniform_inputs
 from mechanisms.workspace.kinematics import Kinematics
 
 # Rounding the inputs moves a mode by 1e-16 over its distance to singularity, and by 1e-8 at the worst.
 _PLANTED_WITHIN = 1e-6
 # The precision of ball arithmetic is shared by a process's threads, and a Dask worker may have several.
 _ONE_AT_A_TIME = threading.Lock()
+POINT_COLUMN, ROTATION_COLUMN = "point ", "rotation "
 _thread_pools = functools.cache(ThreadpoolController)
 
 
 @functools.lru_cache(maxsize=4)
-def _kinematics(description: str) -> Kinematics:
-    return Kinematics(from_description(json.loads(description)))
+def _mechanism(description: str) -> Machine:
+    return from_description(json.loads(description))
 
 
-def kinematics_of(description: dict[str, object]) -> Kinematics:
+def mechanism_of(description: dict[str, object]) -> Machine:
     """The same object for the same mechanism, so that a process prepares it once."""
-    return _kinematics(json.dumps(description))
+    return _mechanism(json.dumps(description))
+
+
+kinematics_of = functools.lru_cache(maxsize=4)(Kinematics)
 
 
 def _planted(modes: np.ndarray, bulk: Bulk, owners: np.ndarray, poses: np.ndarray | None, size: float) -> pa.Array:
@@ -48,9 +55,9 @@ def _planted(modes: np.ndarray, bulk: Bulk, owners: np.ndarray, poses: np.ndarra
     return pa.array(numbers, mask=numbers < 0)
 
 
-def shard_table(plan: Plan, shard: int) -> pa.Table:
-    kinematics, rows = kinematics_of(plan.mechanism), plan.rows(shard)
-    mechanism = kinematics.mechanism
+def _platform_rows(mechanism: Platform, plan: Plan, rows: range) -> tuple[Bulk, np.ndarray, pa.Array]:
+    """The modes, which of them are within the limits, and each row's planted one."""
+    kinematics = kinematics_of(mechanism)
     inputs, poses = draw(kinematics, plan.sampling, plan.setup, plan.seed, rows, plan.samples)
     bulk = solve_many(mechanism, inputs, workers=1)
     modes = homogeneous(bulk.all_positions, bulk.all_rotations)
@@ -59,9 +66,26 @@ def shard_table(plan: Plan, shard: int) -> pa.Table:
         known = bulk.known_distances
         bulk = dataclasses.replace(bulk, known_distances=np.where(np.isnan(known), distances, known))
     allowed = mechanism.limits.allow_many(modes, inputs[owners], mechanism.size, mechanism.tolerance or 0)
-    table = bulk_table(inputs, bulk).add_column(0, "sample", pa.array(np.array(rows, dtype=np.int64)))
+    return bulk, allowed, _planted(modes, bulk, owners, poses, mechanism.platform_size)
+
+
+def shard_table(plan: Plan, shard: int) -> pa.Table:
+    mechanism, rows = mechanism_of(plan.mechanism), plan.rows(shard)
+    if isinstance(mechanism, Platform):
+        bulk, allowed, planted = _platform_rows(mechanism, plan, rows)
+    else:
+        bulk = solve_many(mechanism, uniform_inputs(plan.setup, plan.seed, rows), workers=1)
+        allowed, planted = within_limits(bulk), pa.nulls(len(rows), pa.int32())
+    table = bulk_table(bulk.inputs, bulk).add_column(0, "sample", pa.array(np.array(rows, dtype=np.int64)))
     table = table.append_column("within_limits", pa.ListArray.from_arrays(bulk.offsets.astype(np.int32), allowed))
-    table = table.append_column("planted", _planted(modes, bulk, owners, poses, mechanism.platform_size))
+    table = table.append_column("planted", planted)
+    for body, rotations in ({} if isinstance(mechanism, Platform) else hidden_rotations(bulk)).items():
+        entries = pa.array(rotations.ravel())
+        for _ in range(2):
+            entries = pa.ListArray.from_arrays(range(0, len(entries) + 1, rotations.shape[1]), entries)
+        table = table.append_column(
+            ROTATION_COLUMN + body, pa.ListArray.from_arrays(bulk.offsets.astype(np.int32), entries)
+        )
     return table.replace_schema_metadata({METADATA_KEY: plan.text()})
 
 

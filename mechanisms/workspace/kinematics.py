@@ -12,6 +12,7 @@ import algebra
 from mechanisms.geometry.stacks import coordinates_of, matrices
 from mechanisms.kinematics.inverse import Candidates, StackedInverse, descend, unit_of
 from mechanisms.kinematics.limits import CLOSED
+from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.numeric import polynomials, strengths, twist_gradients
 from mechanisms.kinematics.platform import Platform
 from mechanisms.kinematics.platform_limbs import PlacedLimb
@@ -198,10 +199,10 @@ class Kinematics:
         return span
 
 
-def input_ranges(mechanism: Platform) -> np.ndarray:
-    """A row for each input. A crank without limits turns fully."""
+def input_ranges(mechanism: Machine, strokes: Sequence[tuple[float, float] | None] = ()) -> np.ndarray:
+    """A row for each input, from these `strokes` or its own. A crank without limits turns fully."""
     ranges = []
-    for joint, stroke in zip(mechanism.driven, mechanism.limits.strokes):
+    for joint, stroke in zip(mechanism.driven, strokes or mechanism.strokes):
         if stroke is None and joint.kind == "P":
             raise algebra.InputError("stroke", f"{joint.name} has no limits; give stroke = [min, max]")
         low, high = stroke or (-math.pi, math.pi)

@@ -11,6 +11,7 @@ from algebra import InputError
 from mechanisms.geometry import arguments
 from mechanisms.geometry.pose import Pose, as_pose
 from mechanisms.geometry.stacks import coordinates_of
+from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
 from mechanisms.workspace.locating import locate
 from mechanisms.workspace.region import SETTLED, Region
@@ -121,7 +122,8 @@ class Workspace:
 def with_limits(mechanism: Platform, stroke: Any, cone: Any) -> Platform:
     """The mechanism with these limits in place of its own, where they are given."""
     if not isinstance(mechanism, Platform):
-        raise InputError("mechanism", "expected a parallel mechanism")
+        advice = ": a linkage has no workspace of platform poses; a dataset samples where its points go"
+        raise InputError("mechanism", "expected a parallel mechanism" + advice * isinstance(mechanism, Machine))
     changes = {key: value for key, value in (("stroke", stroke), ("cone", cone)) if value is not None}
     return mechanism.changed(**changes) if changes else mechanism
 

@@ -4,9 +4,13 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+from algebra import InputError
 from mechanisms.geometry import arguments
+from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.baselines.closure import Closure
+from mechanisms.truth.baselines.loops import LoopClosure
+from mechanisms.truth.baselines.newton import linkage_solver
 
 BASELINES = (
     *("newton", "chaos-newton", "differential-evolution", "particle-swarm", "genetic", "neural-network"),
@@ -15,11 +19,19 @@ BASELINES = (
 
 
 def baseline(
-    name: str, mechanism: Platform, seed: int = 0, tracking: bool = False, **options: Any
+    name: str, mechanism: Machine, seed: int = 0, tracking: bool = False, **options: Any
 ) -> Callable[[Any], Any]:
-    """A function from inputs to a stack of 4 x 4 poses. `tracking` says that the rows follow a path."""
+    """A function from inputs to a stack of 4 x 4 poses, or to a list of a linkage's assemblies.
+
+    `tracking` says that the rows follow a path.
+    """
     name = arguments.choice(name, "solver", BASELINES)
-    module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
-    solve = module.solver(Closure(mechanism, seed, tracking), **options)
+    if isinstance(mechanism, Platform):
+        module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+        solve = module.solver(Closure(mechanism, seed, tracking), **options)
+    elif name == "newton":
+        solve = linkage_solver(LoopClosure(mechanism, seed), **options)
+    else:
+        raise InputError("solver", f"{name} searches a platform's poses; the baseline for a linkage is newton")
     solve.__name__ = name
     return solve

@@ -14,7 +14,7 @@ from mechanisms.truth.poses import pose_gaps
 from mechanisms.workspace.kinematics import Kinematics
 
 Solver = Callable[[np.ndarray], np.ndarray]
-_SAME = 1e-6
+_SAME, _NUDGE = 1e-6, 1e-7
 
 
 class Closure:
@@ -58,6 +58,11 @@ class Closure:
         }
         poses = self.poses(points)
         return np.concatenate([polynomials(limb, poses, values) for limb in self._limbs], -1) / self._weights
+
+    def linearised(self, points: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The errors and the Jacobian at each point."""
+        errors = self.errors(points[:, None] + _NUDGE * np.eye(points.shape[1] + 1, points.shape[1], -1), inputs)
+        return errors[:, 0], (errors[:, 1:] - errors[:, :1]).mT / _NUDGE
 
     def cost(self, points: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         return np.square(self.errors(points, inputs)).sum(axis=-1)

@@ -6,7 +6,7 @@ import numpy as np
 from algebra import InputError
 from mechanisms.kinematics.inverse import descend
 from mechanisms.truth.baselines.closure import Closure, Solver
-from mechanisms.truth.baselines.newton import iterated, linearised
+from mechanisms.truth.baselines.newton import iterated
 from mechanisms.truth.poses import pose_gaps
 
 _STEP = 0.08
@@ -20,7 +20,7 @@ def solver(closure: Closure, steps: int) -> Solver:
         (point,), _ = descend(lambda points, _: closure.errors(points, inputs)[:, :-1], closure.home[None])
         start, tangent, crossings, before = closure.poses(point), np.ones(len(point)), [], np.nan
         for step in range(steps):
-            (errors,), (jacobian,) = linearised(closure, point[None], inputs)
+            (errors,), (jacobian,) = closure.linearised(point[None], inputs)
             correction = -np.linalg.pinv(jacobian[:-1]) @ errors[:-1]
             point, released = point + correction, errors[-1] + jacobian[-1] @ correction
             if before * released <= 0:

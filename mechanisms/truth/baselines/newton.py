@@ -1,23 +1,20 @@
 """Newton's method from the home pose or, along a path, from the previous answer."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mechanisms.truth.baselines.closure import Closure, Solver
+from mechanisms.truth.baselines.loops import Assembled, LoopClosure
 
-_NUDGE, _CONVERGED = 1e-7, 1e-11
-
-
-def linearised(closure: Closure, points: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The errors and the Jacobian at each point."""
-    errors = closure.errors(points[:, None] + _NUDGE * np.eye(points.shape[1] + 1, points.shape[1], -1), inputs)
-    return errors[:, 0], (errors[:, 1:] - errors[:, :1]).mT / _NUDGE
+_CONVERGED, _HOME_TRIES = 1e-11, 200
 
 
-def iterated(closure: Closure, starts: np.ndarray, inputs: np.ndarray, steps: int) -> np.ndarray:
+def iterated(closure: Closure | LoopClosure, starts: np.ndarray, inputs: np.ndarray, steps: int) -> np.ndarray:
     """Full Jacobian steps from each start at once. Returns the points that converged."""
     points, converged = starts, []
     for _ in range(steps):
-        errors, jacobians = linearised(closure, points, inputs)
+        errors, jacobians = closure.linearised(points, inputs)
         misses = np.abs(errors).max(axis=1)
         converged.append(points[misses < _CONVERGED])
         going = (misses >= _CONVERGED) & (misses < 1e12)
@@ -36,5 +33,24 @@ def solver(closure: Closure, steps: int = 50) -> Solver:
         if closure.tracking and len(found):
             start = found
         return closure.poses(found)
+
+    return solve
+
+
+def linkage_solver(loops: LoopClosure, steps: int = 50) -> Callable[[np.ndarray], list[Assembled]]:
+    """Home is the assembly with the least turned bodies that random starts find: at the linkage's own inputs, or
+    else at the first row that assembles."""
+
+    def home(inputs: np.ndarray) -> np.ndarray:
+        found = iterated(loops, loops.random_points(_HOME_TRIES), inputs, steps)
+        return found[np.argsort(loops.turning(found, inputs))[:1]]
+
+    own = loops.mechanism.inputs
+    start = np.zeros(0) if own is None else home(np.array(own, dtype=float))
+
+    def solve(inputs: np.ndarray) -> list[Assembled]:
+        nonlocal start
+        start = start if len(start) else home(inputs)
+        return loops.assemblies(iterated(loops, start, inputs, steps), inputs) if len(start) else []
 
     return solve

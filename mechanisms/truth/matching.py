@@ -1,0 +1,183 @@
+"""Reads answers and finds the mode that each one means: by the platform's pose, or by a linkage's points."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from algebra import InputError
+from mechanisms.equations.formulation import point_names
+from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.machine import Machine
+from mechanisms.kinematics.platform import Platform
+from mechanisms.model.bodies import known
+from mechanisms.truth.columns import column_name
+from mechanisms.truth.datasets import Dataset, Row, named_columns, numbers_in
+from mechanisms.truth.poses import (
+    pose_columns,
+    pose_errors,
+    pose_gaps,
+    poses_from_answer,
+    poses_from_columns,
+    real_array,
+)
+from mechanisms.truth.shards import POINT_COLUMN, ROTATION_COLUMN
+from mechanisms.workspace.settings import COORDINATES
+
+# Places that agree this well, in sizes, are equal but for rounding.
+_ROUNDING = 1e-12
+
+type Matcher = ByPose | ByPoints
+
+
+class Match(NamedTuple):
+    """For each answer: its nearest mode, whether it fits that, whether it fits a different one too, and how far its
+    position and rotation are from the nearest."""
+
+    nearest: np.ndarray
+    fits: np.ndarray
+    ambiguous: np.ndarray
+    errors: tuple[np.ndarray, np.ndarray]
+
+
+def matcher_for(dataset: Dataset) -> Matcher:
+    mechanism = dataset.mechanism
+    return ByPose(mechanism) if isinstance(mechanism, Platform) else ByPoints(mechanism, next(iter(dataset)))
+
+
+def _lengths(column: pa.ChunkedArray) -> np.ndarray:
+    return column.combine_chunks().value_lengths().fill_null(0).to_numpy()
+
+
+class ByPose:
+    """An answer is a 4 x 4 matrix."""
+
+    headings = (*COORDINATES, "phi", "r11", "r12", "qw", "qx")
+    from_columns = staticmethod(poses_from_columns)
+
+    def __init__(self, mechanism: Platform) -> None:
+        self._mechanism = mechanism
+
+    def from_answer(self, answer: Any) -> np.ndarray:
+        return poses_from_answer(self._mechanism, answer)
+
+    def columns(self, names: list[str], place: str) -> list[str]:
+        return pose_columns(self._mechanism, names, place)
+
+    def from_lists(self, table: pa.Table, place: str) -> tuple[np.ndarray, np.ndarray] | None:
+        """If the table has a dataset's layout: the number of answers in each line, and all the answers."""
+        headings = {column_name(heading)[0]: heading for heading in table.column_names}
+        if not {"positions", "rotations"} <= headings.keys():
+            return None
+        counts, size = _lengths(table[headings["positions"]]), self._mechanism.motion.dimensions
+        positions, rotations = (numbers_in(table[headings[name]]) for name in ("positions", "rotations"))
+        if (positions.size, rotations.size) != (counts.sum() * size, counts.sum() * size**2):
+            raise InputError(place, f"each answer needs {size} numbers and a {size} x {size} rotation")
+        return counts, homogeneous(positions.reshape(-1, size), rotations.reshape(-1, size, size))
+
+    def is_finite(self, answers: np.ndarray) -> bool:
+        return bool(np.isfinite(answers).all())
+
+    def match(self, answers: np.ndarray, row: Row, tolerance: float) -> Match:
+        gaps = pose_gaps(answers[:, None], row.poses, self._mechanism.platform_size)
+        nearest, fits = gaps.argmin(axis=1), gaps.min(axis=1) <= tolerance
+        return Match(nearest, fits, np.zeros_like(fits), pose_errors(answers, row.poses[nearest]))
+
+
+class ByPoints:
+    """An answer is a row for each moving point, followed by the stored bodies' rotations; the end body's is last.
+
+    What it leaves out is NaN, and what it gives that is no number is infinite.
+    """
+
+    def __init__(self, mechanism: Machine, row: Row) -> None:
+        self._mechanism, self._dimensions = mechanism, mechanism.motion.dimensions
+        self._names, self._bodies = list(row.points), [*row.rotations, str(mechanism.end)]
+        self._columns = {name: [column_name(c)[0] for c in point_names(name, self._dimensions)] for name in row.points}
+        self.headings = tuple(column for own in self._columns.values() for column in own)
+        self._units = np.repeat([mechanism.size, 1.0], [len(self._names), self._dimensions * len(self._bodies)])
+
+    def _stacked(
+        self, points: Mapping[str, Any], rotations: Mapping[str, Any] = {}, place: str = "answer"
+    ) -> np.ndarray:
+        """From one place or a stack of places for each point. Fixed points and those that spin idly are ignored."""
+        size = self._dimensions
+        for name in points:
+            known(name, place, self._mechanism.linkage.carriers, "point")
+        given = {k: np.atleast_2d(real_array(points[name])) for k, name in enumerate(self._names) if name in points}
+        turned = {k: real_array(rotations[name]) for k, name in enumerate(self._bodies) if name in rotations}
+        if not given and not turned:
+            raise InputError(place, f"it names no point that moves; those are {', '.join(self._names)}")
+        count = len(next(iter(given.values()))) if given else next(iter(turned.values())).size // size**2
+        if any(places.shape != (count, size) for places in given.values()):
+            raise InputError(place, f"expected {size} coordinates for each point, and as many places for each")
+        answers = np.full((count, len(self._units), size), np.nan)
+        for index, places in given.items():
+            answers[:, index] = np.where(np.isnan(places), np.inf, places)
+        for index, entries in turned.items():
+            if entries.size != count * size**2:
+                raise InputError(place, f"each answer needs a {size} x {size} rotation")
+            first = len(self._names) + index * size
+            answers[:, first : first + size] = np.where(np.isnan(entries), np.inf, entries).reshape(count, size, size)
+        return answers
+
+    def from_answer(self, answer: Any) -> np.ndarray:
+        # A mode is a mapping too, but of its outputs.
+        if isinstance(getattr(answer, "points", None), Mapping):
+            bodies = getattr(answer, "bodies", {})
+            return self._stacked(answer.points, {name: pose.rotation for name, pose in bodies.items()})
+        if isinstance(answer, Mapping):
+            return self._stacked(answer)
+        answers = [] if answer is None else list(answer.real) if hasattr(answer, "n_real") else answer
+        if not isinstance(answers, tuple | list):
+            forms = "a mapping from points' names to their places, a mode, or a list of those"
+            raise InputError("answer", f"expected {forms}; found {type(answer).__name__}")
+        return np.concatenate([np.zeros((0, len(self._units), self._dimensions)), *map(self.from_answer, answers)])
+
+    def columns(self, names: list[str], place: str) -> list[str]:
+        chosen = [column for own in self._columns.values() if not set(own).isdisjoint(names) for column in own]
+        if not chosen:
+            cause = f"expected columns such as P_x and P_y for some of the points {', '.join(self._names)}"
+            raise InputError(place, cause)
+        if len(set(chosen)) < len(chosen):
+            raise InputError(place, "headings ignore letter case, so two of the points cannot be told apart")
+        if missing := [column for column in chosen if column not in names]:
+            raise InputError(place, f"the column {missing[0]} is missing")
+        return chosen
+
+    def from_columns(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        named = {name: own for name, own in self._columns.items() if own[0] in columns}
+        return self._stacked({name: np.column_stack([columns[c] for c in own]) for name, own in named.items()})
+
+    def from_lists(self, table: pa.Table, place: str) -> tuple[np.ndarray, np.ndarray] | None:
+        lists = named_columns(table, POINT_COLUMN)
+        if not lists:
+            return None
+        counts, size = _lengths(next(iter(lists.values()))), self._dimensions
+        points = {name: numbers_in(column) for name, column in lists.items()}
+        if any((_lengths(lists[n]) != counts).any() or points[n].size != counts.sum() * size for n in lists):
+            raise InputError(place, f"each answer needs {size} numbers for each point")
+        rotations = {name: numbers_in(column) for name, column in named_columns(table, ROTATION_COLUMN).items()}
+        rotations |= {self._bodies[-1]: numbers_in(table["rotations"])} if "rotations" in table.column_names else {}
+        return counts, self._stacked({name: x.reshape(-1, size) for name, x in points.items()}, rotations, place)
+
+    def is_finite(self, answers: np.ndarray) -> bool:
+        return not np.isinf(answers).any()
+
+    def _gaps(self, answers: np.ndarray, modes: np.ndarray) -> np.ndarray:
+        """For each answer and mode, the greatest distance in sizes or radians, over what the answer gives."""
+        return np.fmax.reduce(np.linalg.norm(answers[:, None] - modes, axis=-1) / self._units, axis=-1)
+
+    def match(self, answers: np.ndarray, row: Row, tolerance: float) -> Match:
+        size = self._dimensions
+        modes = self._stacked(row.points, {**row.rotations, self._bodies[-1]: row.poses[:, :size, :size]})
+        gaps, apart = self._gaps(answers, modes), self._gaps(modes, modes)
+        nearest, fitting = gaps.argmin(axis=1), gaps <= tolerance
+        # Modes that a full answer could fit together are about to merge, and the nearest of them counts. Others fit
+        # together only because the answer leaves out what differs, or because no point shows it.
+        distinct = ((apart > 2 * tolerance) | (apart < _ROUNDING)) & ~np.eye(len(modes), dtype=bool)
+        misses = answers - modes[nearest]
+        distances = np.fmax.reduce(np.linalg.norm(misses[:, : len(self._names)], axis=-1), axis=-1, initial=np.nan)
+        angles = 2 * np.arcsin(np.minimum(np.linalg.norm(misses[:, -size:], axis=(1, 2)) / np.sqrt(8), 1))
+        return Match(nearest, fitting.any(axis=1), (fitting & distinct[nearest]).any(axis=1), (distances, angles))
