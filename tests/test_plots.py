@@ -1,5 +1,8 @@
 """What the pictures show is measured from their lines and markers."""
 
+import itertools
+import tomllib
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -10,6 +13,7 @@ import mechanisms
 from mechanisms import plots
 from mechanisms.cli import main
 from mechanisms.examples_folder import examples
+from mechanisms.plots.canvas import PLATFORM, Canvas, Picture
 
 KINDS = [name for name, path in examples().items() if path.suffix == ".toml"]
 
@@ -45,6 +49,99 @@ def test_a_gallery_has_a_panel_for_each_real_mode_at_one_scale():
     figure = mechanisms.example("3-rpr").forward().plot()
     assert [axes.get_title() for axes in figure.axes] == [f"mode {k}" for k in range(6)]
     assert len({(axes.get_xlim(), axes.get_ylim()) for axes in figure.axes}) == 1
+
+
+def drawn(figure):
+    figure.draw_without_rendering()
+    return figure.axes[0]
+
+
+def has_segment(axes, start, end):
+    lines = [np.transpose(line.get_data_3d() if axes.name == "3d" else line.get_data()) for line in axes.lines]
+    ends = [line[[0, -1]] for line in lines if len(line) > 1]
+    return any(np.allclose(pair, [start, end]) or np.allclose(pair, [end, start]) for pair in ends)
+
+
+def test_a_plate_is_the_convex_hull_of_its_points():
+    canvas = Canvas(Picture().add_subplot())
+    canvas.body([[0, 0], [4, 4], [2, 0.5], [4, 0], [0, 4], [4, 4]], PLATFORM)
+    outline = canvas.axes.patches[0].get_xy()[:-1]
+    assert sorted(outline.tolist()) == [[0, 0], [0, 4], [4, 0], [4, 4]]
+    assert np.linalg.norm(outline - np.roll(outline, 1, axis=0), axis=1) == pytest.approx([4] * 4)
+
+
+@pytest.mark.parametrize("points", [[[1, 2, 3]], [[1, 2, 3]] * 3, [[0, 0, 0], [2, 2, 2], [1, 1, 1]], np.eye(4, 3)])
+def test_a_body_may_be_a_point_a_bar_or_a_solid(points):
+    canvas = Canvas(Picture().add_subplot(projection="3d"))
+    canvas.body(points, PLATFORM)
+    canvas.link(points, PLATFORM)
+    drawn(canvas.axes.figure)
+
+
+def test_a_linkage_shows_its_bars_plates_and_names():
+    mode = mechanisms.example("jansen").forward().real[0]
+    axes = drawn(mode.plot())
+    assert sorted(np.linalg.norm(b - a) for a, b in links(axes)) == pytest.approx([15, 39.3, 39.4, 50, 61.9])
+    sides = [np.linalg.norm(np.diff(plate.get_xy(), axis=0), axis=1) for plate in axes.patches[1:]]
+    assert np.sort(sides) == pytest.approx(np.array([[40.1, 41.5, 55.8], [36.7, 49, 65.7]]))
+    assert {text.get_text() for text in axes.texts} == {*"OABCDEFP", *"mjkcf", "bed", "ghi"}
+
+
+def test_hinges_in_space_show_their_axes_as_they_have_moved():
+    mode = mechanisms.example("bennett").forward().real[0]
+    segments = links(drawn(mode.plot()))
+    # In Bennett's loop, each hinge is at right angles to both of its links.
+    for before, name, after in "DAB", "ABC", "BCD", "CDA":
+        place = mode.points[name]
+        ((start, end),) = (segment for segment in segments if np.allclose(segment.mean(axis=0), place))
+        assert [(end - start) @ (mode.points[x] - place) for x in (before, after)] == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_a_slide_is_marked_where_it_is_on_its_guide():
+    mode = mechanisms.example("slider-crank").forward().real[0]
+    axes = drawn(mode.plot())
+    (square,) = (line for line in axes.lines if line.get_marker() == "s")
+    assert square.get_xydata()[0] == pytest.approx(mode.points["C"])
+    (guide,) = (line for line in links(axes) if np.allclose(line[:, 1], -15))
+    assert guide[0, 0] < min(0, mode.points["C"][0]) and guide[1, 0] > max(0, mode.points["C"][0])
+
+
+def test_measures_are_drawn_at_their_values():
+    mode = mechanisms.example("five-link-suspension").forward().real[0]
+    assert has_segment(drawn(mode.plot()), mode.points["W"] - [0, 0, 40], mode.points["W"])
+    bodies = {"ground": {"A": [0, 0], "D": [4, 0]}, "boom": {"A": [0, 0], "B": [3, 0]}}
+    boom = mechanisms.Linkage(bodies, motion="planar", measures={"ram": {"between": ["D", "B"]}})
+    mode = boom.forward([5]).real[0]
+    axes = drawn(mode.plot())
+    assert has_segment(axes, [4, 0], mode.points["B"]) and "ram = 5" in [text.get_text() for text in axes.texts]
+
+
+def test_a_spherical_linkages_arcs_join_its_points():
+    mode = mechanisms.example("spherical-four-bar").forward().real[0]
+    axes = drawn(mode.plot())
+    assert np.linalg.norm(np.vstack(links(axes)), axis=1) == pytest.approx(9)
+    assert all(has_segment(axes, mode.points[a], mode.points[b]) for a, b in ("AB", "BC", "CD", "DA", "BP", "CP"))
+
+
+@pytest.mark.parametrize("name", ["double-butterfly", "quattro", "five-link-suspension", "hexapod"])
+def test_no_label_is_printed_over_another(name):
+    for mode in mechanisms.example(name).forward().real[:2]:
+        boxes = [text.get_window_extent() for text in drawn(mode.plot()).texts]
+        assert len(boxes) > 8 and not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+def test_the_users_words_are_shown_as_they_are():
+    # As mathtext, this would not even parse.
+    word = r"$\nonsense{$"
+    keys = tomllib.loads(examples()["four-bar"].read_text("utf-8"))
+    bodies = keys["bodies"] | {word: {"B": [0, 0], "C": [3.5, 0], word: [2, 1]}}
+    del bodies["coupler"]
+    modes = mechanisms.Linkage(bodies, keys["joints"], "planar", name=word, units=word).forward([1])
+    figure = modes.real[0].plot()
+    axes = drawn(figure)
+    assert (figure.get_suptitle(), axes.get_xlabel()) == (word, f"x ({word})")
+    assert [text.get_text() for text in axes.texts].count(word) == 2
+    assert drawn(modes.plot()).figure.get_suptitle() == f"{word}: 2 solutions, 2 real"
 
 
 def test_roots_are_where_they_belong():

@@ -1,19 +1,43 @@
 """Figures, and drawing in the plane or in space with the same calls."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from matplotlib.path import Path
+from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+lazy from scipy.spatial import ConvexHull
+
+from mechanisms.plots.labels import Labels
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 BASE, PLATFORM, INK = "#999999", "#F0C24B", "#222222"
-_MARKERS = {"R": "o", "P": "s", "S": "o", "U": "D", "C": "h", "fixed pivot": "^", "end point": "*", "pose": "."}
+_DRIVEN = "#E8262B"
+_PEDESTAL = Path([(0, 0), (-0.65, -1), (0.65, -1), (0, 0)], closed=True)
+# Each kind's marker, size and layer. A hinge on a slider, or on the ground, leaves what is under it in view.
+_MARKERS = {
+    "R": ("o", 7, 5),
+    "P": ("s", 10, 4.5),
+    "S": ("o", 7, 5),
+    "U": ("D", 7, 5),
+    "C": ("h", 10, 4.5),
+    "fixed pivot": (_PEDESTAL, 24, 4),
+    "end point": ("*", 11, 5),
+    "marked point": ("*", 11, 5),
+    "pose": (".", 7, 5),
+}
+_ARC_POINTS = 24
+# In inches.
+_LEGEND_ENTRY = 1.15
+# A body that is thinner than this share of its length is flat, or a bar.
+_THIN = 1e-6
 
 
 class Picture(Figure):
@@ -29,22 +53,46 @@ class Picture(Figure):
         return image.getvalue()
 
 
-def _style(kind: str) -> dict[str, Any]:
-    face = INK if kind in ("S", "fixed pivot", "end point", "pose") else "white"
-    return {"marker": _MARKERS[kind], "markerfacecolor": face, "markeredgecolor": INK, "linestyle": "none"}
+def joint_letter(freedoms: str) -> str:
+    return {"RR": "U", "RP": "C"}.get(freedoms, freedoms)
+
+
+def _style(kind: str, driven: bool = False, scale: float = 1) -> dict[str, Any]:
+    marker, size, layer = _MARKERS[kind]
+    face = _DRIVEN if driven else "white" if kind in ("R", "P", "U", "C") else BASE if kind == "fixed pivot" else INK
+    colours = {"markerfacecolor": face, "markeredgecolor": INK, "markeredgewidth": scale}
+    return {"marker": marker, "markersize": size * scale, "zorder": layer, "linestyle": "none"} | colours
+
+
+def _hull(points: np.ndarray) -> list[np.ndarray]:
+    """The convex hull's faces: triangles for a solid, one polygon for a plate, and else a bar's two ends."""
+    offsets = points - points.mean(axis=0)
+    _, extents, directions = np.linalg.svd(offsets, full_matrices=False)
+    rank = int((extents > _THIN * extents[0]).sum())
+    own = offsets @ directions[: max(rank, 1)].T
+    if rank < 2:
+        return [points[[own.argmin(), own.argmax()]]]
+    hull = ConvexHull(own / extents[:rank])
+    return [points[hull.vertices]] if rank == 2 else list(points[hull.simplices])
 
 
 class Canvas:
-    """One pair of axes. It remembers the points and the kinds of joints that were drawn."""
+    """One pair of axes. It remembers the points and the kinds of joints that were drawn.
 
-    def __init__(self, axes: Any, small: bool = False) -> None:
-        self.axes, self.small = axes, small
+    A `small` one has no labels, and only one that is `alone` in its picture has room for the bodies' names.
+    """
+
+    def __init__(self, axes: Any, small: bool = False, alone: bool = True) -> None:
+        self.axes, self.small, self.alone = axes, small, alone
+        self._labels = Labels(axes)
         self.is_spatial = axes.name == "3d"
         self.points: list[np.ndarray] = []
         self.kinds: set[str] = set()
         if self.is_spatial:
             axes.computed_zorder = False
             axes.view_init(elev=22, azim=-55)
+            for axis in axes.xaxis, axes.yaxis, axes.zaxis:
+                axis.set_pane_color("#FAFAFA")
 
     def line(self, points: Any, colour: str, width: float = 2.5, **style: Any) -> None:
         self.points += list(points)
@@ -52,32 +100,70 @@ class Canvas:
             *np.transpose(points), color=colour, linewidth=width * (0.65 if self.small else 1), zorder=3, **style
         )
 
-    def joint(self, point: np.ndarray, kind: str) -> None:
-        self.points.append(point)
-        self.kinds.add(kind)
-        size = (4 if self.small else 7) * (1.6 if kind in ("fixed pivot", "end point") else 1)
-        self.axes.plot(*point[:, None], markersize=size, zorder=4 if kind == "fixed pivot" else 5, **_style(kind))
+    def arc(self, start: np.ndarray, end: np.ndarray, colour: str, **style: Any) -> None:
+        """Of the great circle through two points of a sphere about the origin."""
+        chord = np.linspace(start, end, _ARC_POINTS)
+        heights = np.linalg.norm(chord, axis=1, keepdims=True) / np.linalg.norm(start)
+        self.line(chord / np.maximum(heights, 1e-9), colour, **style)
 
-    def body(self, points: Any, colour: str, opacity: float = 0.55) -> None:
-        """The polygon through the points, in their order around its middle."""
-        corners = np.array(points)
-        self.points += list(corners)
-        offsets = corners - corners.mean(axis=0)
-        flat = offsets @ np.linalg.svd(offsets)[2][:2].T
-        outline = corners[np.argsort(np.arctan2(flat[:, 1], flat[:, 0]))]
+    def sphere(self, radius: float, front: np.ndarray) -> None:
+        """A faint globe about the origin, seen from a little to the side of the direction `front`."""
+        around, up = np.meshgrid(np.radians(np.arange(0, 361, 5)), np.radians(np.arange(-90, 91, 5)))
+        grid = radius * np.dstack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+        circles = [*grid[6:-1:6], *grid.transpose(1, 0, 2)[:-1:6]]
+        self.axes.add_collection3d(Line3DCollection(circles, colors=BASE, linewidths=0.4, alpha=0.4, zorder=0))
+        self.points += [np.full(3, -0.85 * radius), np.full(3, 0.85 * radius)]
+        self.axes.view_init(elev=25, azim=np.degrees(np.arctan2(front[1], front[0])) + 12)
+
+    def arrow(self, tip: np.ndarray, direction: np.ndarray, size: float, colour: str) -> None:
+        """The head only. In space it has two pairs of barbs, so that it shows from every side."""
+        for aside in np.linalg.svd([direction])[2][1:]:
+            self.line(
+                [tip - size * (direction + 0.4 * aside), tip, tip - size * (direction - 0.4 * aside)], colour, 1.2
+            )
+
+    def measure(self, start: np.ndarray, end: np.ndarray) -> None:
+        self.kinds.add("measure")
+        self.line([start, end], _DRIVEN, 1.5, linestyle="--")
+
+    def joint(self, point: np.ndarray, kind: str, driven: bool = False) -> None:
+        self.points.append(point)
+        self.kinds |= {kind, "driven"} if driven else {kind}
+        self.axes.plot(*point[:, None], **_style(kind, driven, 0.6 if self.small else 1))
+
+    def body(self, points: Any, colour: str, opacity: float = 0.55, **outline: Any) -> None:
+        """The convex hull of the points."""
+        self.points += list(points)
+        faces = _hull(np.array(points))
         style: dict[str, Any] = {
-            "facecolor": (colour, opacity),
+            # One looks through two faces of a solid.
+            "facecolor": (colour, opacity / min(len(faces), 2)),
             "edgecolor": ("#555555", min(1, 2 * opacity)),
             "zorder": 1 + (colour != BASE),
-        }
+        } | outline
         if self.is_spatial:
-            self.axes.add_collection3d(Poly3DCollection([outline], **style))
+            self.axes.add_collection3d(Poly3DCollection(faces, **style))
         else:
-            self.axes.add_patch(Polygon(outline, **style))
+            self.axes.add_patch(Polygon(faces[0], **style))
 
-    def label(self, point: np.ndarray, text: str) -> None:
+    def link(self, points: Any, colour: str) -> None:
+        """A bar if the points are in line, and else a plate or a solid. The ground is only hinted at."""
+        faces = _hull(np.array(points))
+        self.points += list(points)
+        if colour == BASE:
+            self.body(points, BASE, 0.12, edgecolor=BASE, linewidth=0.8, linestyle="--")
+        elif len(faces[0]) == 2:
+            # A slider with one pin has no length, and its joints' markers are all that there is to draw.
+            if not np.allclose(faces[0][0], faces[0][1], rtol=1e-12, atol=0):
+                self.line(faces[0], colour, 3)
+        else:
+            width = 1 if self.small or len(faces) > 1 else 2
+            self.body(points, colour, 0.3, edgecolor=colour, linewidth=width, joinstyle="round")
+
+    def label(self, point: np.ndarray, text: str, colour: str = INK, **style: Any) -> None:
         if not self.small:
-            self.axes.text(*point, f"  {text}", fontsize=10, va="bottom", zorder=6, parse_math=False)
+            # Darker, since the lighter colours are hard to read as text.
+            self._labels.add(point, text, color=tuple(0.75 * np.array(to_rgb(colour))), **{"fontsize": 10} | style)
 
     def frame(self, others: Sequence[Canvas] = (), units: str | None = None) -> None:
         """Equal scales on all axes, and the scale of the `others`. Small pictures in space go without axes."""
@@ -101,11 +187,21 @@ class Canvas:
 
 
 def legend(figure: Any, canvases: Sequence[Canvas], bodies: bool) -> None:
-    kinds = [kind for kind in _MARKERS if any(kind in canvas.kinds for canvas in canvases)]
+    drawn = {kind for canvas in canvases for kind in canvas.kinds}
+    kinds = [kind for kind in _MARKERS if kind in drawn]
     handles = [Line2D([], [], label=f"{kind} joint" if len(kind) == 1 else kind, **_style(kind)) for kind in kinds]
+    for kind, handle in zip(kinds, handles):
+        if kind == "fixed pivot":
+            handle.set(marker="^", markersize=10)
+    if "driven" in drawn:
+        handles.append(Line2D([], [], color=_DRIVEN, linewidth=7, label="driven"))
+    if "measure" in drawn:
+        handles.append(Line2D([], [], color=_DRIVEN, linestyle="--", label="measure"))
     if bodies:
         handles += [
             Line2D([], [], color=c, linewidth=7, alpha=0.6, label=n)
             for c, n in ((BASE, "base"), (PLATFORM, "platform"))
         ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False, fontsize=9)
+    rows = math.ceil(len(handles) * _LEGEND_ENTRY / figure.get_figwidth())
+    columns = math.ceil(len(handles) / rows)
+    figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)

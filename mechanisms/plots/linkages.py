@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mechanisms.plots.canvas import BASE, COLOURS, INK, PLATFORM, Canvas
-
-_LETTERS = {"RR": "U", "RP": "C"}
-_ARC_POINTS = 24
+from mechanisms.plots.canvas import BASE, COLOURS, INK, PLATFORM, Canvas, joint_letter
 
 
 def draw_mode(canvas: Canvas, mode: Any) -> None:
@@ -23,9 +20,9 @@ def draw_mode(canvas: Canvas, mode: Any) -> None:
         for owner, (place, before) in enumerate(zip(places, [start, *places])):
             freedoms = [freedom for freedom, index in zip(limb.chain.freedoms, limb.owners) if index == owner]
             kind = "".join(freedom.kind for freedom in freedoms)
-            kind = "U" if kind == "S" and freedoms[0].cross_axes else _LETTERS.get(kind, kind)
+            kind = "U" if kind == "S" and freedoms[0].cross_axes else joint_letter(kind)
             # A slide is shown half way along its travel, where it hides no other joint.
-            canvas.joint((place + before) / 2 if kind == "P" else place, kind)
+            canvas.joint((place + before) / 2 if kind == "P" else place, kind, any(f.driven for f in freedoms))
         starts.append(start)
         ends.append(places[-1])
     _draw_bodies(canvas, starts, ends)
@@ -53,15 +50,11 @@ def _draw_spherical(canvas: Canvas, mode: Any) -> None:
     starts, ends = [], []
     for number, (limb, chain) in enumerate(zip(mode.mechanism.limbs, mode.mechanism.float_chains), 1):
         axes = _moved_axes(limb, chain, mode.joint_values)
-        steps = np.linspace(0, 1, _ARC_POINTS)[:, None]
         for a, b in itertools.pairwise(axes):
-            chord = (1 - steps) * a + steps * b
-            canvas.line(
-                chord / np.maximum(np.linalg.norm(chord, axis=1), 1e-9)[:, None], COLOURS[(number - 1) % len(COLOURS)]
-            )
-        for axis in axes:
+            canvas.arc(a, b, COLOURS[(number - 1) % len(COLOURS)])
+        for axis, freedom in zip(axes, limb.chain.freedoms):
             canvas.line([0 * axis, axis], INK, 0.6, linestyle=":")
-            canvas.joint(axis, "R")
+            canvas.joint(axis, "R", freedom.driven)
         starts.append(axes[0])
         ends.append(axes[-1])
     _draw_bodies(canvas, starts, ends)
@@ -98,8 +91,7 @@ def _draw_poses(canvas: Canvas, poses: Any, size: float, dimensions: int) -> Non
         origin, along = pose.matrix[:dimensions, 3], pose.matrix[:dimensions, 0]
         canvas.line([origin, origin + 0.1 * size * along], INK, 1.5)
         canvas.joint(origin, "pose")
-        if not canvas.small:
-            canvas.axes.text(*origin, f"{number}  ", fontsize=9, ha="right", va="bottom", zorder=6)
+        canvas.label(origin, str(number), fontsize=9)
 
 
 def draw_dyad(canvas: Canvas, poses: Any, dyad: Any) -> None:

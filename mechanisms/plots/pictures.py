@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from matplotlib import rc_context
 from matplotlib.backend_bases import FigureCanvasBase
 
 import algebra
@@ -52,17 +53,21 @@ def _picture(
         columns = min(count, columns or (count if count < 4 else math.ceil(math.sqrt(1.5 * count) - 0.01)))
         rows = math.ceil(count / columns)
         columns, side = math.ceil(count / rows), 6.0 if count == 1 else 3.6 if count <= 6 else 2.1
-        figure = Picture(figsize=(max(side * columns, 5), side * rows + 0.7))
+        figure = Picture(figsize=(max(side * columns, 5) + 0.8 * (spatial and count == 1), side * rows + 0.7))
         projection = "3d" if spatial else None
         small = count > (1 if spatial else 6)
-        canvases = [
-            Canvas(figure.add_subplot(rows, columns, k + 1, projection=projection), small) for k in range(count)
-        ]
+        with rc_context({"grid.color": "#E2E2E2"}):
+            canvases = [
+                Canvas(figure.add_subplot(rows, columns, k + 1, projection=projection), small, count == 1)
+                for k in range(count)
+            ]
     for panel, canvas in zip(panels, canvases):
         panel.draw(canvas)
         canvas.axes.set_title(panel.title, fontsize=9 if canvas.small else 11)
     for canvas in canvases:
         canvas.frame(canvases if shared else (), units)
+        if canvas.small and shared and not spatial:
+            canvas.axes.label_outer()
     if ax is None:
         figure.suptitle(title, parse_math=False)
         legend(figure, canvases, bodies)
