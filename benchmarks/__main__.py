@@ -58,6 +58,27 @@ def stewart(generator: random.Random, count: int, decimals: list[int]) -> None:
 
 
 @main.command()
+@click.option("--count", default=5, show_default=True, help="Instances for each row.")
+@click.pass_obj
+def linkages(generator: random.Random, count: int) -> None:
+    """Random drawings of linkages, each with its shape known. msolve is stopped after 30 s."""
+    shapes = {
+        "double butterfly": (problems.DOUBLE_BUTTERFLY, True, False),
+        "nine-link truss": (problems.NINE_LINK_TRUSS, False, False),
+        "7R loop": (problems.SEVEN_R, True, True),
+        "10 dyads": (problems.dyad_strip(10), True, False),
+    }
+    rows = []
+    for name, shape in shapes.items():
+        first, *instances = [
+            problems.random_linkage(generator, *shape) for _ in range(2 if "dyads" in name else count + 1)
+        ]
+        _solve(first, False)
+        rows.append(mean_row(name, [compare(name, partial(_solve, i, False), timeout=30) for i in instances]))
+    show(rows)
+
+
+@main.command()
 @click.argument("names", nargs=-1)
 def examples(names: list[str]) -> None:
     """The installed examples, each from its file; msolve gets the same equations."""

@@ -28,7 +28,7 @@ def _rows_near(mechanism: Any, count: int, generator: random.Random, decimals: i
 
 
 @click.command()
-@click.option("--rows", default=4000, show_default=True, help="Ten times as many for three-legged mechanisms.")
+@click.option("--rows", default=4000, show_default=True, help="Ten times as many with fewer than six inputs.")
 @click.pass_obj
 def bulk(generator: random.Random, rows: int) -> None:
     """Rows per second on random geometries, fallbacks included, after preparation."""
@@ -39,6 +39,7 @@ def bulk(generator: random.Random, rows: int) -> None:
         "exact hexagons": problems.random_hexapod(generator, None),
         "3-RPS": problems.random_rps(generator),
         "3-RPR": problems.random_rpr(generator),
+        "double butterfly": problems.random_linkage(generator, problems.DOUBLE_BUTTERFLY),
     }
     warm = mechanisms.from_description(problems.random_hexapod(generator, 4))
     warm.forward_many(_rows_near(warm, 16, generator))
@@ -102,7 +103,7 @@ def agreement(generator: random.Random, rows: int) -> None:
     candidates = [(name, mechanisms.load(path)) for name, path in examples().items() if path.suffix == ".toml"]
     chosen = []
     for name, mechanism in candidates:
-        if isinstance(mechanism, mechanisms.Mechanism):
+        if isinstance(mechanism, mechanisms.Mechanism | mechanisms.Linkage):
             row = _rows_near(mechanism, 1, generator)
             if not mechanism.forward_many(row).routes["exact"]:
                 chosen.append((name, mechanism, 1 / timed(partial(mechanism.forward, row[0], workers=1))[0]))

@@ -107,3 +107,36 @@ def random_rpr(generator: random.Random) -> dict[str, Any]:
         "platform": _triangle(generator, 1, 2),
         "inputs": [2] * 3,
     }
+
+
+DOUBLE_BUTTERFLY, NINE_LINK_TRUSS, SEVEN_R = (
+    "ABC ADE DF BG EH CI FGJ HIJ",
+    "CFH HIL DEK AEJ AFG BGI BD CJ KL",
+    "AG AB BC CD DE EF FG",
+)
+# Directions of whole length, so that a turn about them needs no square root.
+_WHOLE_AXES = (1, 2, 2), (2, 3, 6), (1, 4, 8), (4, 4, 7), (2, 6, 9), (6, 6, 7), (3, 4, 12)
+
+
+def dyad_strip(dyads: int) -> str:
+    """A crank, and then points that each hang on the two before them."""
+    names = "CB" + "DEFGHIJKLMNOPQRSTUVWXYZ"[:dyads]
+    return " ".join(["AC", "AB", *(names[k + side] + names[k + 2] for k in range(dyads) for side in (0, 1))])
+
+
+def random_linkage(generator: random.Random, layout: str, driven: bool = True, spatial: bool = False) -> dict[str, Any]:
+    """A drawing with two decimals. `layout` has each body's points, the ground first; A is driven."""
+    names = sorted(set(layout) - {" "})
+    joints: dict[str, Any] = {"A": {}}
+    if spatial:
+        axes = [[x * generator.choice((-1, 1)) for x in generator.sample(axis, 3)] for axis in _WHOLE_AXES]
+        joints = {name: {"type": "R", "axis": axis} for name, axis in zip(names, generator.sample(axes, len(names)))}
+    joints["A"]["driven"] = driven
+    return {
+        "kind": "linkage",
+        "motion": "spatial" if spatial else "planar",
+        "inputs": [f"2*atan(1/{generator.randrange(40, 90)})"] * driven,
+        "points": {name: [round(generator.uniform(-5, 5), 2) for _ in range(2 + spatial)] for name in names},
+        "bodies": {f"link{k}" if k else "ground": list(points) for k, points in enumerate(layout.split())},
+        "joints": joints,
+    }

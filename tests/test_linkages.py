@@ -122,7 +122,7 @@ def test_the_drawing_of_a_spatial_linkage_is_a_mode(name, seed):
     for joint, kind in kinds.split():
         axis, other = (np.array([chance.randrange(1, 9) for _ in range(3)]) * [1, -1, 1] for _ in range(2))
         joints[joint] = {"type": kind, "axis": axis, "driven": joint == "A"}
-        joints[joint] |= {"second_axis": np.cross(axis, other + [0, 0, 9])} if kind == "U" else {}
+        joints[joint] |= {"second_axis": np.cross(axis, np.add(other, [0, 0, 9]))} if kind == "U" else {}
     bodies = {body: {point: points[point] for point in own} for body, own in named(layout).items()}
     for order in bodies, dict(reversed(bodies.items())):
         linkage = Linkage(order, joints)

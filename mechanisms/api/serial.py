@@ -1,6 +1,7 @@
 """Inverse kinematics of a serial chain from its Denavit-Hartenberg table."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -9,19 +10,21 @@ import numpy as np
 
 import algebra
 from algebra import InputError
-from mechanisms.equations.reduction import close_loop
+from mechanisms.equations.formulation import Formulation, formulate
 from mechanisms.geometry import arguments
 from mechanisms.geometry.motions import MOTIONS
 from mechanisms.geometry.pose import Pose, about, as_pose
 from mechanisms.geometry.vectors import ORIGIN, Transform, X, Z, scale
 from mechanisms.kinematics.float_chain import FloatChain
-from mechanisms.kinematics.inverse import joint_system
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.problem import Answer, Problem, fields_of, stored_request
+from mechanisms.kinematics.surplus import Nearness, nearly_closing
 from mechanisms.model.chains import Chain, Freedom
+from mechanisms.model.linkage import GROUND, Body, Connection, Linkage, weld
 lazy from mechanisms.plots.pictures import Sheet, arm_sheet
 
 _SPATIAL_FREEDOMS = 6
+_TOOL = "tool"
 _FLOAT_TOLERANCE = 1e-9
 
 
@@ -60,6 +63,8 @@ class Serial(Problem):
                 links[-1] = links[-1].after(along_x)
             links.append(along_z if modified else along_z.after(along_x))
         self.chain = Chain(tuple(links), tuple(Freedom(kind, ORIGIN, name=f"q{k}") for k, kind in enumerate(kinds, 1)))
+        arm, space = Connection("arm", GROUND, _TOOL, self.chain, is_limb=True), MOTIONS["spatial"]
+        self.linkage = Linkage(space, frozendict.fromkeys((GROUND, _TOOL), Body(space)), (arm,), _TOOL)
         self.pose = None if pose is None else as_pose(pose)
         self.tolerance = tolerance
 
@@ -85,13 +90,11 @@ class Serial(Problem):
 
     def system(self, pose: Any = None) -> algebra.System:
         """The closure equations, with the chain cut in the middle."""
-        return self._system(self._target(pose), algebra.Job(0), exact=True)
+        return self._formulation(self._target(pose)).system
 
-    def _system(self, pose: Pose, job: algebra.Job, exact: bool) -> algebra.System:
-        joints = self.chain.freedoms
-        closure = close_loop(self.chain, [joint.name for joint in joints])
-        square = closure.square if exact and len(joints) == _SPATIAL_FREEDOMS else ()
-        return joint_system(closure.constraints, joints, pose, job, exact, named=True, square=square)
+    def _formulation(self, pose: Pose) -> Formulation:
+        held = self.linkage.with_connections([weld(GROUND, _TOOL, pose.exact), *self.linkage.connections])
+        return formulate(held, {}, self.chain.freedoms)
 
     def _target(self, pose: Any) -> Pose:
         if pose is None and self.pose is None:
@@ -113,33 +116,54 @@ class Serial(Problem):
         """
         target = self._target(pose)
         nonzero = options.pop("nonzero", ())
+        formulation = self._formulation(target)
         with algebra.Solver.started(**options) as solver:
-            short = len(self.chain.freedoms) < _SPATIAL_FREEDOMS
-            system = algebra.with_nonzero(self._system(target, solver.job, exact=not short), nonzero, solver.job)
-            if target.adjustment > _FLOAT_TOLERANCE:
-                note = f"The rotation was moved by {target.adjustment:.1g} to the nearest exact one."
-                system = dataclasses.replace(system, notes=(note,))
-            solutions = solver.solve(system, digits, real_only)
-        if short:
-            solutions = self._within(solutions, target, self.tolerance if tolerance is None else tolerance)
+
+            def solve(system: algebra.System) -> algebra.Solutions:
+                if target.adjustment > _FLOAT_TOLERANCE:
+                    note = f"The rotation was moved by {target.adjustment:.1g} to the nearest exact one."
+                    system = dataclasses.replace(system, notes=(note,))
+                return solver.solve(algebra.with_nonzero(system, nonzero, solver.job), digits, real_only)
+
+            if self._is_short:
+                allowed, miss = self._allowed(tolerance), functools.partial(self._miss, target)
+                solutions = self._within(nearly_closing(formulation, self.size, allowed, solve, miss), allowed)
+            else:
+                solutions = solve(formulation.system)
         request = {"pose": target, "tolerance": tolerance, "nonzero": nonzero}
         return Answer(**fields_of(solutions), mechanism=self, request=request)
 
     solve = inverse  # type: ignore[assignment]
 
     def solve_again(self, saved: Answer, **options: Any) -> Answer:
-        """The seed chose the combinations of a short chain's surplus equations, so it is part of the question."""
-        short = len(self.chain.freedoms) < _SPATIAL_FREEDOMS
-        return super().solve_again(saved, **options | {"seed": saved.seed} if short else options)
+        """A short chain's solutions depend, within the tolerance, on how its surplus equations were combined.
 
-    def _within(self, solutions: algebra.Solutions, target: Pose, tolerance: Any) -> algebra.Solutions:
-        allowed = (
-            _FLOAT_TOLERANCE * self.size if tolerance is None else float(arguments.distance(tolerance, "tolerance"))
-        )
-        misses = [self.forward(solution).distance_to(target, self.size) for solution in solutions.real]
-        kept = [solution for solution, miss in zip(solutions.real, misses) if miss <= allowed]
+        So the stored combinations count, if they find as many solutions as fresh ones.
+        """
+        fresh = super().solve_again(saved, **options)
+        if not self._is_short:
+            return fresh
+        target, allowed = fresh.request["pose"], self._allowed(fresh.request["tolerance"])
+        solutions = algebra.solve(dataclasses.replace(saved.system, bound=None, notes=fresh.system.notes), **options)
+        near = Nearness.of(solutions, [self._miss(target, solution) for solution in solutions.real], allowed)
+        same = len(near.kept) == fresh.n_real
+        return dataclasses.replace(fresh, **fields_of(self._within(near, allowed))) if same else fresh
+
+    @property
+    def _is_short(self) -> bool:
+        return len(self.chain.freedoms) < _SPATIAL_FREEDOMS
+
+    def _allowed(self, tolerance: Any) -> float:
+        given = self.tolerance if tolerance is None else tolerance
+        return _FLOAT_TOLERANCE * self.size if given is None else float(arguments.distance(given, "tolerance"))
+
+    def _miss(self, target: Pose, solution: algebra.Solution, *_: Any) -> float:
+        return self.forward(solution).distance_to(target, self.size)
+
+    def _within(self, near: Nearness, allowed: float) -> algebra.Solutions:
+        solutions, kept = near.solutions, [solution for solution, _ in near.kept]
         if not kept:
-            miss = f": it misses by about {min(misses):.3g}, and the tolerance is {allowed:.3g}" if misses else ""
+            miss = f": it misses by about {near.least:.3g}, and the tolerance is {allowed:.3g}" * bool(solutions.real)
             raise InputError("pose", f"a chain of {len(self.chain.freedoms)} joints cannot take this pose{miss}")
         return solutions.keeping(kept, f"These are the real solutions within {allowed:.3g} of the pose.")
 

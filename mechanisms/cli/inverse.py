@@ -1,6 +1,5 @@
 """The work of `eliminant inverse`."""
 
-from mechanisms.api.linkage import Linkage
 import json
 import math
 import re
@@ -9,6 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 import algebra
+from mechanisms.api.linkage import Linkage
 from mechanisms.api.mechanism import Mechanism
 from mechanisms.api.serial import Serial
 from mechanisms.geometry import arguments

@@ -22,7 +22,6 @@ from mechanisms.geometry.vectors import each
 from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 
-_STEWART_POSES = 40
 _ROUNDED_DIGITS = 40
 
 
@@ -101,25 +100,20 @@ class Formulation:
 def formulate(
     linkage: Linkage,
     values: Mapping[str, Scaled],
-    shown: Freedom | None = None,
+    shown: Sequence[Freedom] = (),
     divide: bool = True,
     resting: bool = False,
 ) -> Formulation:
-    """`values` are those of the held joints. The `shown` joint is an unknown, and its value an output.
+    """`values` are those of the held joints. The `shown` joints are unknowns, and their values outputs.
 
     The other keywords are those of `Placing`.
     """
-    kept = frozenset([shown.name] if shown else [])
+    kept = frozenset(joint.name for joint in shown)
     bones = skeleton(linkage, kept)
     placing = Placing(bones, values, kept | linkage.coupled, divide, resting)
     builder = _Builder(linkage, placing, shown)
     system = algebra.model(builder.unknowns, builder.build)
     system, groups = _with_equations(system, builder)
-    cuts = [cut for group in builder.groups for cut in group.cuts]
-    constraints = [constraint for _, reduction in cuts for constraint in reduction.constraints]
-    if len(builder.groups[0].steps) == len(builder.groups) == 1 and not builder.joints and len(constraints) == 6:
-        six_spheres = all(isinstance(constraint, OnSphere) for constraint in constraints) and system.projective
-        system = dataclasses.replace(system, bound=_STEWART_POSES) if six_spheres else system
     unknown = {joint.name for joint in builder.joints}
     limbs = [c.chain for c in bones.connections if c.is_limb and any(f.name in unknown for f in c.chain.freedoms)]
     may_repeat = not all(is_one_to_one(without_idle_spins(chain.holding(values), kept)) for chain in limbs)
@@ -129,7 +123,7 @@ def formulate(
 class _Builder:
     """Builds the polynomials as outputs of a Model, with a tuple for the name of each that is an equation."""
 
-    def __init__(self, linkage: Linkage, placing: Placing, shown: Freedom | None) -> None:
+    def __init__(self, linkage: Linkage, placing: Placing, shown: Sequence[Freedom]) -> None:
         self._linkage, self._placing, self._shown = linkage, placing, shown
         self.groups = list(placing.groups())
         self.joints: list[Freedom] = []
@@ -198,6 +192,8 @@ class _Builder:
         shown = list(outputs)
         end = end_of(linkage)
         named = {} if linkage.counts_poses else {body: body for body in bodies if body != GROUND}
+        if self._shown and not linkage.counts_poses:
+            named, end = {}, None  # the question is about those joints
         if end and placing.parts.mounts[end][0] not in placing.rods:
             named = {"": end} | named
         elif linkage.counts_poses and end:
@@ -210,10 +206,8 @@ class _Builder:
             shown = list(linkage.motion.shown)
             outputs |= {"cos(phi)": outputs["r11"], "sin(phi)": outputs["r21"]} if "phi" in shown else {}
         outputs |= {str(symbol): (scope(symbol), 1) for joint in self.joints for symbol in joint.symbols}
-        if self._shown:
-            outputs |= {name: (scope(value), 1) for name, value in self._shown.outputs.items()}
-            return outputs, [*shown, self._shown.name]
-        return outputs, shown or list(outputs)
+        outputs |= {name: (scope(value), 1) for joint in self._shown for name, value in joint.outputs.items()}
+        return outputs, [*shown, *(joint.name for joint in self._shown)] or list(outputs)
 
     def _holds(self, body: str, point: str) -> bool:
         """Whether the body's frame gives this point: a rod's gives only those on its line."""
@@ -258,6 +252,7 @@ def _with_equations(system: algebra.System, builder: _Builder) -> tuple[algebra.
         system,
         equations=tuple(equations),
         outputs={name: ratio for name, ratio in system.outputs.items() if isinstance(name, str)},
+        bound=builder.groups[0].bound,
         square=tuple(square) if len(equations) > len(square) == len(system.unknowns) else (),
         stages=tuple(stages) if len(stages := [tuple(stage) for stage in builder.stages if stage]) > 1 else (),
     ), groups

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sympy
 
 import algebra
+from mechanisms.equations.constraints import OnSphere
 from mechanisms.equations.coordinates import cartesian, choose, through_points
 from mechanisms.equations.groups import rigid_groups
 from mechanisms.equations.reduction import Reduction, reduce_chain, with_elbow_at_rest, without_idle_spins
@@ -19,6 +20,7 @@ from mechanisms.model.chains import Chain, Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Connection, Linkage
 
 type Frames = Mapping[str, Frame]
+_STEWART_POSES = 40
 
 
 class Step(NamedTuple):
@@ -38,10 +40,11 @@ class Step(NamedTuple):
 
 
 class Group(NamedTuple):
-    """`cuts` are the connections that close its loops."""
+    """`cuts` are the connections that close its loops. `bound` is a known limit on its isolated solutions."""
 
     steps: list[Step]
     cuts: list[tuple[Connection, Reduction]]
+    bound: int | None = None
 
 
 class Placing:
@@ -93,7 +96,7 @@ class Placing:
             may_spin = part != GROUND and self.linkage.bodies[part].motion.name == "spatial"
             if may_spin and not (self.linkage.counts_poses and len(connections) != 2):
                 chains = [self._towards(part, connection) for connection in connections]
-                if all(chain.kinds.endswith("S") for chain in chains):
+                if all(chain.kinds.endswith("S") for chain in chains) and all(c.parent != c.child for c in connections):
                     line = spanning([chain.at_platform.at for chain in chains], 3)
                     rods |= {part: line} if len(line) == 2 else {}
         return rods
@@ -152,7 +155,9 @@ class Placing:
         unknown = tuple(joint for _, reduction in own for joint in reduction.unknown)
         remaining = Connection(part, GROUND, part, Chain((), ())), Reduction([*coordinates.constraints], unknown)
         others = [cut for cut in cuts if cut[0].parent == cut[0].child]
-        return Group([step._replace(is_projective=coordinates.is_projective)], [remaining, *others])
+        six_spheres = len(constraints) == 6 and not unknown and all(isinstance(c, OnSphere) for c in constraints)
+        step = step._replace(is_projective=coordinates.is_projective)
+        return Group([step], [remaining, *others], _STEWART_POSES if six_spheres else None)
 
     def _carries(self, part: str, connection: Connection) -> bool:
         """Whether its joints' values can be the part's unknowns."""

@@ -10,12 +10,10 @@ lazy from scipy.optimize import least_squares
 
 import algebra
 from algebra import InputError
-from mechanisms.equations.constraints import Constraint
 from mechanisms.equations.reduction import Reduction
-from mechanisms.geometry.frames import Frame
+from mechanisms.geometry.frames import RESTING
 from mechanisms.geometry.pose import Pose
 from mechanisms.geometry.stacks import matrices, wrapped
-from mechanisms.geometry.vectors import each
 from mechanisms.kinematics.numeric import Values, mismatches, polynomials, strengths, twist_gradients
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.model.chains import Freedom
@@ -68,7 +66,7 @@ def _reaches(limb: PlacedLimb, number: int, pose: Pose, tolerance: float, size: 
     elif joints:
         try:
             with algebra.Job(0) as job:
-                solutions = algebra.Solver(job).solve(joint_system(limb.symbolic.constraints, joints, pose, job), 17)
+                solutions = algebra.Solver(job).solve(_joint_system(limb, joints, pose, job), 17)
             candidates = [polished(errors, [joint.value_in(s) for joint in joints]) for s in solutions]
         except algebra.InfinitelyManySolutions:
             candidates = None
@@ -271,33 +269,20 @@ def polished(errors: Any, start: Sequence[float]) -> np.ndarray:
     return least_squares(errors, start, xtol=1e-15, ftol=1e-15, gtol=1e-15, max_nfev=30).x
 
 
-def joint_system(
-    constraints: Sequence[Constraint],
-    joints: Sequence[Freedom],
-    pose: Pose,
-    job: algebra.Job,
-    exact: bool = False,
-    named: bool = False,
-    square: Sequence[Constraint] = (),
-) -> algebra.System:
-    """The equations for the joints at a given pose.
+def _joint_system(limb: PlacedLimb, joints: Sequence[Freedom], pose: Pose, job: algebra.Job) -> algebra.System:
+    """The limb's constraints at a given pose, as equations for these joints.
 
-    A typed pose never meets surplus constraints, so unless it is `exact`, random combinations replace them:
-    as many as there are joints. Their solutions include a near one for each way of nearly reaching the pose.
-    The solutions show the joints' symbols or, if `named`, their values. `square` is as in a Reduction.
+    A typed pose never meets surplus constraints, so random combinations replace them: as many as there are joints.
+    Their solutions include a near one for each way of nearly reaching the pose.
     """
     symbols = [symbol for joint in joints for symbol in joint.symbols]
 
     def build(scope: algebra.Scope) -> algebra.Model:
-        frame = Frame(tuple(each(scope, row) for row in pose.exact.rotation), each(scope, pose.exact.translation))
-        equations = [constraint.polynomial(frame, scope) for constraint in constraints]
-        if len(equations) > len(joints) and not exact:
+        frame = RESTING.after(pose.exact, scope)
+        equations = [constraint.polynomial(frame, scope) for constraint in limb.symbolic.constraints]
+        if len(equations) > len(joints):
             equations = [sum(equation * job.random.randint(1, 99) for equation in equations) for _ in joints]
         relations = [scope(relation) for joint in joints for relation in joint.relations]
-        certifying = [constraint.polynomial(frame, scope) for constraint in square] + relations if square else []
-        values = {k: v for joint in joints for k, v in joint.outputs.items()} if named else {str(s): s for s in symbols}
-        shown = [joint.name for joint in joints] if named else list(values)
-        outputs = {name: (scope(value), 1) for name, value in values.items()}
-        return algebra.Model(equations + relations, outputs, shown, square=certifying)
+        return algebra.Model(equations + relations, {str(s): (scope(s), 1) for s in symbols}, list(map(str, symbols)))
 
     return algebra.model(symbols, build)

@@ -73,6 +73,16 @@ class _LimbLimits:
         return (math.cos(self._cone) * length - rise) / self._size
 
 
+def read_strokes(stroke: Any, driven: Sequence[Freedom]) -> list[tuple[float, float] | None]:
+    """From one range for all inputs, or a list of them; by default the joints' own limits."""
+    if stroke is None:
+        return [joint.limits for joint in driven]
+    entries = arguments.items(stroke, "stroke")
+    nested = entries and arguments.is_list(entries[0][0])
+    entries = arguments.items(stroke, "stroke", len(driven)) if nested else [(stroke, "stroke")] * len(driven)
+    return [arguments.interval(*entry) for entry in entries]
+
+
 class Limits:
     """`stroke` is [min, max] for all inputs, or a list of those. `cone` is an angle, or one for each limb:
     how far a leg may lean from the base's z axis and from the platform's."""
@@ -81,16 +91,7 @@ class Limits:
         self._limbs, self._given = limbs, (stroke, cone)
         self._driven = [joint for limb in limbs for joint in limb.driven]
         self._prepared: dict[int, _LimbLimits] = {}
-        self.strokes = [joint.limits for joint in self._driven]
-        if stroke is not None:
-            entries = arguments.items(stroke, "stroke")
-            nested = entries and arguments.is_list(entries[0][0])
-            entries = (
-                arguments.items(stroke, "stroke", len(self._driven))
-                if nested
-                else [(stroke, "stroke")] * len(self._driven)
-            )
-            self.strokes = [arguments.interval(*entry) for entry in entries]
+        self.strokes = read_strokes(stroke, self._driven)
         self.cones = (
             [] if cone is None else [float(c) for c in arguments.for_each(arguments.distance, cone, "cone", len(limbs))]
         )

@@ -6,8 +6,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import sympy
@@ -20,15 +19,15 @@ from mechanisms.geometry.motions import POSITION
 from mechanisms.kinematics import self_motion
 from mechanisms.kinematics.deriving import with_symbols
 from mechanisms.kinematics.limits import overshoot
-from mechanisms.kinematics.modes import Mode, Modes
+from mechanisms.kinematics.modes import Mode, Modes, with_mismatches
 from mechanisms.kinematics.problem import Problem, stored_request
 from mechanisms.kinematics.shakiness import shakiness
+from mechanisms.kinematics.surplus import nearly_closing
 from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 lazy from mechanisms.plots.pictures import Sheet, mode_sheet
 
 _FLOAT_TOLERANCE = 1e-9
-_COMBINATIONS = 3
 _MOST_SUGGESTIONS = 6
 
 
@@ -93,24 +92,17 @@ class Machine(Problem):
         return formulation.is_overconstrained
 
     def _nearly_closed(self, formulation: Formulation, empty: Modes, request: Request) -> Modes:
-        """One set of combinations may be nearly singular at a mode, so the best of a few is taken."""
-        tolerance, outcomes = self.allowed_mismatch(request.tolerance), []
-        for seed in range(_COMBINATIONS):
-            system, lengths = formulation.relaxed(self.size, Random(seed))
-            try:
-                near = Modes.of(_solved(formulation, system, request._replace(real_only=True)), self, empty.inputs)
-            except algebra.InfinitelyManySolutions:
-                continue
-            gaps = [max(float(abs(mode[name])) * factor for name, factor in lengths.items()) for mode in near.real]
-            kept = [dataclasses.replace(mode, mismatch=gap) for mode, gap in zip(near.real, gaps) if gap <= tolerance]
-            outcomes.append((-len(kept), min(gaps, default=math.inf), near, kept))
-        if not outcomes:
+        def solve(system: algebra.System) -> Modes:
+            return Modes.of(_solved(formulation, system, request._replace(real_only=True)), self, empty.inputs)
+
+        tolerance = self.allowed_mismatch(request.tolerance)
+        try:
+            near, kept, least = nearly_closing(formulation, self.size, tolerance, solve)
+        except algebra.InfinitelyManySolutions:
             return empty
-        _, least, near, kept = min(outcomes, key=lambda outcome: outcome[:2])
         if kept:
-            return near.keeping(
-                kept, f"Over-constrained: these are the real modes that miss by at most {tolerance:.3g}."
-            )
+            note = f"Over-constrained: these are the real modes that miss by at most {tolerance:.3g}."
+            return cast(Modes, near).keeping(with_mismatches(kept), note)
         note = f"Over-constrained: the nearest mode found misses by {least:.3g}; for rounded numbers, give a tolerance."
         return empty.keeping([], note) if least < math.inf else empty
 
@@ -169,7 +161,7 @@ class Machine(Problem):
 
     def formulation(self, inputs: Any = None, shown: Freedom | None = None) -> Formulation:
         """Its system has no chart yet. The `shown` passive joint is an unknown there."""
-        return formulate(self.linkage, self.scaled(self.checked_inputs(inputs)), shown)
+        return formulate(self.linkage, self.scaled(self.checked_inputs(inputs)), [shown] if shown else [])
 
     def passive_joint(self, unknown: Any) -> Freedom | None:
         """The one whose name this is, or of which it is the cosine, the sine or the tangent of the half."""

@@ -210,3 +210,7 @@ def _in_order(solutions: algebra.Solutions) -> list[algebra.Solution]:
     names, real = list(solutions.system.outputs), solutions.real
     values = np.reshape([[float(mode.balls[name].real) for name in names] for mode in real], (len(real), len(names)))
     return [*(real[k] for k in algebra.floating_order(values)), *solutions.listed[len(real) :]]
+
+
+def with_mismatches(kept: Iterable[tuple[Any, float]]) -> list[Mode]:
+    return [dataclasses.replace(mode, mismatch=mismatch) for mode, mismatch in kept]

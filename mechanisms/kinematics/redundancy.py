@@ -1,8 +1,6 @@
 """Modes of a mechanism with more inputs than freedoms, whose measured inputs never agree exactly."""
 
-import dataclasses
 import itertools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -10,9 +8,10 @@ import numpy as np
 import sympy
 
 import algebra
-from mechanisms.kinematics.modes import Modes
+from mechanisms.kinematics.modes import Modes, with_mismatches
 from mechanisms.kinematics.numeric import mismatches
 from mechanisms.kinematics.platform_limbs import PlacedLimb
+from mechanisms.kinematics.surplus import Nearness
 
 
 def minimal_subsets(mechanism: Any) -> Iterator[tuple[tuple[int, ...], list[PlacedLimb]]]:
@@ -44,13 +43,13 @@ def redundant_modes(
             failure = infinite
             continue
         gaps = [float(worst_mismatch(mechanism, others, m.matrix, np.array(inputs, dtype=float))) for m in modes.real]
-        kept = [dataclasses.replace(mode, mismatch=gap) for mode, gap in zip(modes.real, gaps) if gap <= tolerance]
+        near = Nearness.of(modes, gaps, tolerance)
         names = " and ".join(str(number + 1) for number in chosen)
         note = f"Redundant: these are the real modes of limbs {names} that the others miss by at most {tolerance:.3g}."
-        if gaps and not kept:
+        if gaps and not near.kept:
             note += f" The nearest misses by {min(gaps):.3g}; give a larger tolerance for measured inputs."
-        outcomes.append((-len(kept), min(gaps, default=math.inf), modes.keeping(kept, note)))
+        outcomes.append((near.rank, modes.keeping(with_mismatches(near.kept), note)))
     if not outcomes:
         cause = "no subset of the limbs has exactly as many inputs as the mobility"
         raise failure or algebra.InputError("limbs", cause)
-    return min(outcomes, key=lambda outcome: outcome[:2])[2]
+    return min(outcomes, key=lambda outcome: outcome[0])[1]

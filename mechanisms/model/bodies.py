@@ -235,7 +235,6 @@ def read_linkage(
     made = {name: Body(shifting if name in level else motion, frozendict(points)) for name, points in bodies.items()}
     end = None if end is None else known(end, "end", bodies, "body")
     linkage = Linkage(motion, frozendict(made), tuple(read_joints(motion, bodies, joints)), end)
-    _check_connected(linkage)
     measured = [_measure(name, linkage, place, entry) for name, entry, place in _entries(measures, "measures")]
     taken = {*linkage.carriers, *(freedom.name for freedom in linkage.freedoms)}
     for connection in measured:
@@ -247,7 +246,9 @@ def read_linkage(
                 raise InputError(
                     f"joints.{connection.name}", f"one of its freedoms is named {freedom.name}, as a joint is"
                 )
-    return linkage.with_connections([*linkage.connections, *measured])
+    linkage = linkage.with_connections([*linkage.connections, *measured])
+    _check_connected(linkage)
+    return linkage
 
 
 def _check_connected(linkage: Linkage) -> None:

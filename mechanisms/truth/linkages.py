@@ -1,7 +1,7 @@
 """What a linkage's dataset needs beyond its modes: its inputs' ranges, its joints' limits, and some rotations."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mechanisms.bulk.solver import solve_many
 from mechanisms.equations.formulation import idle_bodies, pose_names
 from mechanisms.equations.skeleton import spanning
 from mechanisms.geometry.stacks import homogeneous
-from mechanisms.kinematics.limits import Limits, overshoot
+from mechanisms.kinematics.limits import overshoot, read_strokes
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.modes import output_columns
 from mechanisms.model.chains import Freedom
@@ -32,8 +32,7 @@ def read_request(
             raise InputError(key, "this is for a platform; a linkage is sampled within its joints' limits, or a stroke")
     if sampling != "inputs":
         raise InputError("sampling", f"{sampling!r} draws a platform's poses; a linkage is sampled by its 'inputs'")
-    # To read a stroke, Limits asks a limb only for its driven joints.
-    ranges = input_ranges(mechanism, Limits([cast(Any, mechanism)], stroke, None).strokes).tolist()
+    ranges = input_ranges(mechanism, read_strokes(stroke, mechanism.driven)).tolist()
 
     def prepared() -> Setup:
         """A trial refuses too few inputs or too many, before anything is written."""
