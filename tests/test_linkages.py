@@ -349,3 +349,35 @@ def test_a_bad_description_names_the_body_or_the_joint(keys, message):
 def test_a_kite_folds_into_a_self_motion():
     with pytest.raises(algebra.InfinitelyManySolutions, match="linkage really moves"):
         four_bar(crank=4, coupler=3).forward([0])
+
+
+GRIFFIS_DUFFY_BASE = [[0, 0], [1, 1], [2, 2], [3, 1], [4, 0], [2, 0]]  # in units of 1/2 and of sqrt(3)/2
+GRIFFIS_DUFFY_PLATFORM = [[0, 0], [-1, 1], [1, 1], [3, 1], [2, 0], [1, -1]]
+GRIFFIS_DUFFY_LEGS = [1.519640, 1.922131, 1.812880, 1.380117, 1.715536, 1.714524]  # from the CuikSuite's examples
+
+
+def test_a_griffis_duffy_platform_from_a_table_of_decimals_closes_within_a_tolerance():
+    base, platform = (
+        np.round(np.pad(np.multiply(points, [0.5, 0.75**0.5]), [(0, 0), (0, 1)]), 6)
+        for points in (GRIFFIS_DUFFY_BASE, GRIFFIS_DUFFY_PLATFORM)
+    )
+    linkage = mechanisms.Linkage(
+        {"ground": dict(zip("ABCDEF", base)), "platform": dict(zip("abcdef", platform))},
+        bars={f"leg_{end}": [end.upper(), end, leg] for end, leg in zip("abcdef", GRIFFIS_DUFFY_LEGS)},
+        measures={"height": {"point": "a", "along": "z"}},
+    )
+    exact, tolerant = linkage.forward([1]), linkage.forward([1], tolerance=1e-4)
+    assert not exact.n_complex and "misses by" in exact.notes[0] and tolerant.n_real
+    for mode in tolerant.real:
+        legs = [np.linalg.norm(mode.points[end] - mode.points[end.upper()]) for end in "abcdef"]
+        assert legs == pytest.approx(GRIFFIS_DUFFY_LEGS, abs=1e-4) and mode.points["a"][2] == pytest.approx(1, abs=1e-4)
+
+
+def test_rounded_legs_miss_a_self_motion_and_a_tolerance_finds_it():
+    ends = ([[x / 2, f"{y}*sqrt(3)/2"] for x, y in points] for points in (GRIFFIS_DUFFY_BASE, GRIFFIS_DUFFY_PLATFORM))
+    stewart = mechanisms.Stewart(*ends, inputs=GRIFFIS_DUFFY_LEGS)
+    modes = stewart.forward()
+    assert not modes.n_complex and 0 < float(modes.notes[0].partition("misses by ")[2].partition(";")[0]) < 1e-5
+    assert not stewart.forward(tolerance=1e-9).n_complex
+    with pytest.raises(algebra.InfinitelyManySolutions, match="real motion of dimension 1"):
+        stewart.forward(tolerance=1e-5)

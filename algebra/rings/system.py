@@ -144,15 +144,16 @@ class System:
         return Ratio(top, bottom)
 
     def without_unused_constants(self) -> System:
-        """Constants that cancel or enter squared do not extend the field."""
+        """Constants that cancel or enter squared do not extend the field. Unused quotients of parameters go too."""
         ring = self.ring
-        if not ring.constants:
+        droppable = {*ring.constants, *(parameter for parameter in self.parameters if parameter.is_Pow)}
+        if not droppable:
             return self
         surds = (c for c in ring.constants if (c is sympy.I or c.is_Pow) and (c**2).is_Rational)
         relations = [ring[surd] ** 2 - rational(surd**2) for surd in surds]
         system = self.transformed(lambda polynomial: functools.reduce(operator.mod, relations, polynomial), ring)
         parts = (part for ratio in system.outputs.values() for part in ratio)
-        unused = set(ring.constants) - ring.occurring([*system.equations, *system.square, *system.nonzero, *parts])
+        unused = droppable - ring.occurring([*system.equations, *system.square, *system.nonzero, *parts])
         return system.moved_to(ring.without(unused)) if unused else system
 
 

@@ -14,7 +14,7 @@ from algebra.certify.residuals import allowed_residual
 from algebra.errors import InfinitelyManySolutions, InputError
 from algebra.modular.primes import random_block
 from algebra.quotient import planning
-from algebra.results.evidence import Proof
+from algebra.results.evidence import Bound, Proof
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
 from algebra.results.storage import exact_data
@@ -70,12 +70,15 @@ def discrepancies(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     if same is None:
         return [*faults, "the stored equations have infinitely many solutions"]
     reached = same.evidence.bound if len(saved) == len(same) else None
+    if saved.evidence.bound is Bound.THEORY and len(saved) == len(fresh):
+        reached = fresh.evidence.bound  # the mechanism's bound holds in any chart
     if saved.evidence.bound != reached and (same is fresh or saved.evidence.bound):
         faults.append(f"complete is {saved.complete!r}, but the problem gives other evidence")
     if saved.system.bound not in (None, fresh.system.bound):
         faults.append(f"the bound of {saved.system.bound} solutions does not follow from the problem")
     said = {_NEARNESS.sub("", remark) for remark in saved.remarks}
     needed = dict.fromkeys([*same.remarks, *(r for r in fresh.remarks if saved.n_complex and not _NEARNESS.search(r))])
+    needed = needed if saved.n_complex else {}  # by how much an empty result misses is advice, and no claim
     faults += [f"this note is missing: {remark}" for remark in needed if _NEARNESS.sub("", remark) not in said]
     faults += _solution_faults(saved, fresh)
     return faults or _exact_faults(saved, fresh, job)

@@ -35,10 +35,12 @@ class Mechanism(Assembly, Platform):
     def __repr__(self) -> str:
         return f"<{self.kind} mechanism with {len(self.limbs)} limbs and {len(self.driven)} inputs>"
 
-    @property
-    def is_general(self) -> bool:
-        return self.kind == Mechanism.kind
-
     def workspace(self, *positional: Any, **options: Any) -> Workspace:
         """The poses that the limits allow; see `mechanisms.Workspace`."""
         return workspace_of(self, *positional, **options)
+
+
+class Catalogued(Mechanism):
+    """A kind whose joints are known, and with them its mobility."""
+
+    is_general = False

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.mechanism import Catalogued
 from mechanisms.geometry.arguments import distance, for_each, points
 from mechanisms.geometry.vectors import ORIGIN, Vector
 from mechanisms.model.limbs import Joint, Limb
 
 
-class ThreeRPR(Mechanism):
+class ThreeRPR(Catalogued):
     """Leg i joins base[i] to platform[i], at the angle theta<i>; the inputs are the three lengths."""
 
     kind = "3-rpr"
@@ -32,7 +32,7 @@ def _arms(base: Any, ends: Sequence[Vector], cranks: Any, rods: Any) -> list[Lim
     ]
 
 
-class ThreeRRR(Mechanism):
+class ThreeRRR(Catalogued):
     """Crank i turns at base[i], and a rod joins its end to platform[i]."""
 
     kind = "3-rrr"
@@ -41,7 +41,7 @@ class ThreeRRR(Mechanism):
         super().__init__(_arms(base, points(platform, "platform", 3, planar=True), cranks, rods), "planar", **options)
 
 
-class FiveBar(Mechanism):
+class FiveBar(Catalogued):
     """Two cranks and two rods that meet in the end point."""
 
     kind = "five-bar"
@@ -50,7 +50,7 @@ class FiveBar(Mechanism):
         super().__init__(_arms(base, [ORIGIN] * 2, cranks, rods), "planar-translation", **options)
 
 
-class RedundantThreeRR(Mechanism):
+class RedundantThreeRR(Catalogued):
     """Three cranks and rods that meet in one point: three inputs for two freedoms."""
 
     kind = "3-rr"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.mechanism import Catalogued
 from mechanisms.geometry.arguments import direction, directions, distance, for_each, points
 from mechanisms.geometry.vectors import Vector, add
 from mechanisms.model.limbs import Joint, Limb
@@ -12,7 +12,7 @@ def _sps(base: Vector, platform: Vector) -> Limb:
     return Limb([Joint("S", base), Joint("P", driven=True), Joint("S")], platform)
 
 
-class Stewart(Mechanism):
+class Stewart(Catalogued):
     """Leg i joins base[i] to platform[i]; the inputs are the six lengths. Points may repeat.
 
     >>> base = dict(radius=2, half_angle="20*deg")
@@ -27,7 +27,7 @@ class Stewart(Mechanism):
         super().__init__(list(map(_sps, points(base, "base", 6), points(platform, "platform", 6))), **options)
 
 
-class SixPSS(Mechanism):
+class SixPSS(Catalogued):
     """Slider i starts at base[i] and moves along axes[i]; a rod joins it to platform[i]."""
 
     kind = "6-pss"
@@ -46,7 +46,7 @@ class SixPSS(Mechanism):
         super().__init__(limbs, **options)
 
 
-class SixRSS(Mechanism):
+class SixRSS(Catalogued):
     """Crank i turns about axes[i] at base[i]; cranks[i] is its arm at angle 0; a rod joins it to platform[i]."""
 
     kind = "6-rss"
@@ -67,7 +67,7 @@ def rss(pivot: Vector, axis: Vector, arm: Vector, platform: Vector, rod: Any) ->
     return Limb([Joint("R", pivot, axis, driven=True), Joint("S", add(pivot, arm)), Joint("S", length=rod)], platform)
 
 
-class FiveSPSOneCCS(Mechanism):
+class FiveSPSOneCCS(Catalogued):
     """A Stewart platform whose last input is platform[6]'s distance from the line through base[6] along `axis`."""
 
     kind = "5sps-1ccs"

@@ -5,13 +5,13 @@ from typing import Any
 import sympy
 
 import algebra
-from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.mechanism import Catalogued
 from mechanisms.geometry.arguments import directions, for_each, number
 from mechanisms.geometry.vectors import X, Y, Z, add, length, perpendicular, scale
 from mechanisms.model.limbs import Joint, Limb
 
 
-class SphericalThreeRRR(Mechanism):
+class SphericalThreeRRR(Catalogued):
     """Crank i turns about base_axes[i] and carries middle_axes[i], given at angle 0. That axis stays at
     `distal_angles` from platform_axes[i]."""
 

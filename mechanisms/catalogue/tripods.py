@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 import algebra
-from mechanisms.api.mechanism import Mechanism
+from mechanisms.api.mechanism import Catalogued, Mechanism
 from mechanisms.catalogue.platforms import rss
 from mechanisms.geometry.arguments import build, direction, directions, distance, for_each, items, points, triangle
 from mechanisms.geometry.vectors import ORIGIN, Vector, Z, add, cross, length, perpendicular, scale
@@ -20,7 +20,7 @@ def _rps(number: int, base: Vector, axis: Vector, platform: Vector) -> Limb:
     return Limb([Joint("R", base, axis, name=f"beta{number}"), Joint("P", driven=True), Joint("S")], platform)
 
 
-class ThreeRPS(Mechanism):
+class ThreeRPS(Catalogued):
     """Leg i swings about axes[i] at base[i], by the angle beta<i> from the inward direction."""
 
     kind = "3-rps"
@@ -30,7 +30,7 @@ class ThreeRPS(Mechanism):
         super().__init__(list(map(_rps, (1, 2, 3), *geometry)), **options)
 
 
-class UPSTwoRPS(Mechanism):
+class UPSTwoRPS(Catalogued):
     """A 3-RPS whose first hinge is turned about `driven_axis`. The inputs are that angle and the three lengths."""
 
     kind = "ups-2rps"
@@ -47,7 +47,7 @@ class UPSTwoRPS(Mechanism):
         super().__init__([ups, *map(_rps, (2, 3), starts[1:], hinges[1:], ends[1:])], **options)
 
 
-class Delta(Mechanism):
+class Delta(Catalogued):
     """Hips and platform joints lie in the directions -90, 30 and 150 degrees. A positive input lowers the knee."""
 
     kind = "delta"
@@ -66,7 +66,7 @@ def _hooke_axes(on_crank: Any, on_link: Any) -> tuple[Vector, Vector]:
     return direction(on_crank, "on_crank"), direction(on_link, "on_link")
 
 
-class TwoRTRAndRSR(Mechanism):
+class TwoRTRAndRSR(Catalogued):
     """Crank i turns about axes[i] at base[i], with the arm cranks[i] at angle 0. A link joins its end to a hinge
     with the axis platform_axes[i] at platform[i].
 

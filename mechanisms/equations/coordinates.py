@@ -25,6 +25,9 @@ from mechanisms.geometry.vectors import (
     transpose,
 )
 
+# The unknown places of the three points that carry a body.
+CORNERS = [sympy.symbols([f"{axis}{number}" for axis in POSITION]) for number in (1, 2, 3)]
+
 
 class Coordinates(NamedTuple):
     """`build` gives the frame and the equations that its coordinates obey. `constraints` remain to be met."""
@@ -112,8 +115,8 @@ def _three_points(
         return None
     unknowns: list[sympy.Symbol] = []
     points = []
-    for number, plane in enumerate(planes, 1):
-        point = list(sympy.symbols([f"{axis}{number}" for axis in POSITION]))
+    for corner, plane in zip(CORNERS, planes):
+        point = list(corner)
         if plane:
             replaced, across, offset = plane
             solved = min(

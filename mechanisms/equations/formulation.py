@@ -16,7 +16,7 @@ from mechanisms.equations.constraints import Constraint, OnSphere
 from mechanisms.equations.placing import Group, Placing, is_one_to_one
 from mechanisms.equations.reduction import without_idle_spins
 from mechanisms.equations.skeleton import skeleton, spanning
-from mechanisms.geometry.frames import RESTING, Frame, StudyFrame
+from mechanisms.geometry.frames import RESTING, Frame
 from mechanisms.geometry.motions import POSITION, ROTATION
 from mechanisms.geometry.vectors import each
 from mechanisms.model.chains import Freedom, Scaled
@@ -52,10 +52,15 @@ class Loops(NamedTuple):
     relations: list[Any]
     closures: list[Closure]
     square: list[Any]
+    is_projective: bool
+
+    @property
+    def freedoms(self) -> int:
+        return len(self.unknowns) - len(self.relations) - self.is_projective
 
     @property
     def is_overconstrained(self) -> bool:
-        return len(self.relations) + len(self.square) > len(self.unknowns)
+        return len(self.square) > self.freedoms
 
 
 @dataclass(frozen=True)
@@ -68,10 +73,10 @@ class Formulation:
 
     @property
     def is_overconstrained(self) -> bool:
-        return any(group.is_overconstrained for group in self.groups) and not self.system.projective
+        return any(group.is_overconstrained for group in self.groups)
 
-    def relaxed(self, size: float, random: Random) -> tuple[algebra.System, dict[str, float]]:
-        """With as many random combinations of each group's equations as it has freedoms.
+    def relaxed(self, size: float, random: Random, fewer: int = 0) -> tuple[algebra.System, dict[str, float]]:
+        """With as many random combinations of each group's equations as it has freedoms, or so many `fewer`.
 
         Near a configuration that almost closes, these have a solution. The gaps that it leaves are outputs, and the
         table has what turns each into a length.
@@ -79,22 +84,33 @@ class Formulation:
         equations, outputs, lengths = [], dict(self.system.outputs), dict[str, float]()
         for group in self.groups:
             equations += group.relations
-            if not group.is_overconstrained:
+            if not (group.is_overconstrained or fewer):
                 equations += [closure.polynomial for closure in group.closures]
                 continue
             rates = [closure.per_length(size) for closure in group.closures]
             weights = [round(10 * max(rates) / rate) for rate in rates]
-            for _ in range(len(group.unknowns) - len(group.relations)):
-                equations.append(
-                    sum(random.randint(-99, 99) * w * c.polynomial for w, c in zip(weights, group.closures))
-                )
-            for closure, rate in zip(group.closures, rates):
+            gaps = self._over_one_denominator([closure.polynomial for closure in group.closures])
+            for _ in range(group.freedoms - fewer):
+                equations.append(sum(random.randint(-99, 99) * w * gap.numerator for w, gap in zip(weights, gaps)))
+            for gap, rate in zip(gaps, rates):
                 name = f"gap {len(lengths) + 1}"
-                outputs[name], lengths[name] = algebra.Ratio(closure.polynomial, self.system.ring.constant(1)), 1 / rate
-        system = dataclasses.replace(self.system, equations=tuple(equations), outputs=outputs, square=(), stages=())
+                outputs[name], lengths[name] = gap, 1 / rate
+        system = dataclasses.replace(
+            self.system, equations=tuple(equations), outputs=outputs, square=(), stages=(), bound=None
+        )
         # An identity between constants that no field holds would send some of the extra solutions to infinity.
         rounded = system.ring.constants if system.field.replaced else ()
         return system.at({c: sympy.Rational(str(algebra.plain(c).evalf(_ROUNDED_DIGITS))) for c in rounded}), lengths
+
+    def _over_one_denominator(self, polynomials: Sequence[Any]) -> list[algebra.Ratio]:
+        """In projective unknowns, a constraint's polynomial is its gap times a power of their squared norm."""
+        system = self.system
+        if not system.projective:
+            return [algebra.Ratio(polynomial, system.ring.constant(1)) for polynomial in polynomials]
+        places = [system.ring.position[x] for x in system.projective]
+        powers = [sum(int(polynomial.monomial(0)[k]) for k in places) // 2 for polynomial in polynomials]
+        norm, highest = system.nonzero[0], max(powers)
+        return [algebra.Ratio(p * norm ** (highest - power), norm**highest) for p, power in zip(polynomials, powers)]
 
 
 def formulate(
@@ -166,11 +182,6 @@ class _Builder:
         for connection, reduction in group.cuts:
             base, frame = (None if part == GROUND else frames[part] for part in connection.ends)
             polynomials = [constraint.between(base, frame, scope) for constraint in reduction.constraints]
-            if isinstance(frame, StudyFrame):
-                # Spheres share their terms in g alone, so their differences are much shorter.
-                spheres = [k for k, constraint in enumerate(reduction.constraints) if isinstance(constraint, OnSphere)]
-                for k in spheres[1:]:
-                    polynomials[k] -= polynomials[spheres[0]]
             role = "surplus" if reduction.square else "closure"
             yield from ((role, *pair) for pair in zip(polynomials, reduction.constraints))
             yield from (("square", constraint.between(base, frame, scope), None) for constraint in reduction.square)
@@ -237,13 +248,16 @@ def _with_equations(system: algebra.System, builder: _Builder) -> tuple[algebra.
     """Moves the equations out of the outputs. Only now, reduced by the circles, does it show which are zero."""
     built: dict[Any, Any] = {key: ratio.numerator for key, ratio in system.outputs.items() if isinstance(key, tuple)}
     circles = [polynomial for (_, role, _), polynomial in built.items() if role == "circle"]
-    groups = [Loops(list(stage), [], [], []) for stage in builder.stages]
-    equations = []
+    groups = [Loops(list(stage), [], [], [], bool(system.projective)) for stage in builder.stages]
+    equations, spheres = [], list[Any]()
     for key, polynomial in built.items():
         group, role = groups[key[0]], key[1]
         if role != "circle" and not (polynomial := functools.reduce(operator.mod, circles, polynomial)):
             continue
-        equations += [polynomial] * (role != "square")
+        # In Study's parameters, spheres share their terms in g alone, so their differences are much shorter.
+        spheres += [polynomial] * (is_sphere := bool(system.projective) and isinstance(builder.rates[key], OnSphere))
+        shortened = polynomial - spheres[0] if is_sphere and len(spheres) > 1 else polynomial
+        equations += [shortened] * (role != "square" and bool(shortened))
         group.relations.extend([polynomial] * (role in ("circle", "rigid")))
         group.closures.extend([Closure(polynomial, builder.rates[key])] * (role in ("closure", "surplus")))
         group.square.extend([polynomial] * (role in ("closure", "square")))

@@ -75,7 +75,11 @@ class Placing:
     def _reduction(self, connection: Connection) -> Reduction:
         if connection not in self._reductions:
             motion = self.linkage.motion
-            reduction = reduce_chain(connection.chain, motion, self._values, self._kept)
+            # An input that is sought stands in the familiar constraints as a held one does.
+            sought = [f for f in connection.chain.freedoms if f.driven and f.name in self._kept and connection.is_limb]
+            values = {joint.name: joint.symbols for joint in sought} | dict(self._values)
+            reduction = reduce_chain(connection.chain, motion, values, self._kept)
+            reduction = reduction._replace(unknown=(*sought, *reduction.unknown))
             if self._resting and connection.is_limb:
                 reduction = with_elbow_at_rest(self._towards(connection.child, connection), reduction)
             self._reductions[connection] = reduction
@@ -103,7 +107,7 @@ class Placing:
 
     def groups(self) -> Iterator[Group]:
         moving = self.parts.names()[1:]
-        if len(moving) == 1 and (group := self._lone(moving[0])):
+        if len(moving) == 1 and (group := self._on_circles(moving[0]) or self._lone(moving[0])):
             yield group
             return
         open_connections = list(self.parts.connections)
@@ -139,6 +143,45 @@ class Placing:
         is_kept = any(joint.name in self._kept for joint in step.joints)
         return not is_kept, len(step.unknowns), self._depth(step), -len(self._leaving[step.part])
 
+    def cheap_angles(self) -> list[Freedom]:
+        """Passive joints of limbs that place a lone platform. With symbols, they cost far less than its coordinates."""
+        if len(moving := self.parts.names()[1:]) != 1:
+            return []
+        chains = [self._towards(moving[0], connection) for connection in self.parts.connections]
+        if circles := self._circles(moving[0]):
+            return [chain.freedoms[0] for chain in circles]
+        is_plain = not any(self._reduction(connection).unknown for connection in self.parts.connections)
+        return list(chains[0].freedoms) * (
+            self.linkage.motion.name == "spherical" and chains[0].kinds == "RR" and is_plain
+        )
+
+    def _circles(self, part: str) -> list[Chain]:
+        """Three chains that each keep a corner of a triangle, the part's or the ground's, on a circle."""
+        connections = self.parts.connections
+        if self.linkage.motion.name != "spatial" or len(connections) != 3:
+            return []
+        for carrier in part, GROUND:
+            chains = [self._towards(carrier, connection) for connection in connections]
+            if all(chain.kinds == "RS" and not chain.freedoms[1].cross_axes for chain in chains):
+                return chains * (len(spanning([chain.at_platform.at for chain in chains], 3)) == 3)
+        return []
+
+    def _on_circles(self, part: str) -> Group | None:
+        chains = self._circles(part) if len(self._kept) == 3 else []
+        joints = [chain.freedoms[0] for chain in chains]
+        if not joints or {joint.name for joint in joints} != set(self._kept):
+            return None
+        corners = [chain.at_platform.at for chain in chains]
+        images = [chain.holding({j.name: j.symbols}).seen_from(-1, 0).at for chain, j in zip(chains, joints)]
+        is_reversed = self._towards(part, self.parts.connections[0]).kinds != "RS"
+
+        def build(scope: algebra.Scope, _: Frames) -> tuple[Frame, list[Any]]:
+            frame, sides = through_points(corners, [each(scope, image) for image in images], scope)
+            return frame.inverse if is_reversed else frame, sides
+
+        sides = [square(subtract(a, b)) for a, b in itertools.combinations(corners, 2)]
+        return Group([Step(part, [x for j in joints for x in j.symbols], build, joints=joints, sides=sides)], [])
+
     def _lone(self, part: str) -> Group | None:
         """One body among constraints gets the coordinates that suit them, unless one of its joints can carry it."""
         connections = self.parts.connections
@@ -165,8 +208,10 @@ class Placing:
         if connection.parent == connection.child or part in self.rods:
             return False
         if connection.is_limb:
-            is_general = motion.name == "spatial" and not self._reduction(connection).is_familiar
-            return is_general and is_one_to_one(self._towards(part, connection))
+            chain = self._towards(part, connection)
+            if motion.name == "spherical":
+                return chain.kinds == "RR" and all(joint.name in self._kept for joint in chain.freedoms)
+            return motion.name == "spatial" and not self._reduction(connection).is_familiar and is_one_to_one(chain)
         return motion is self.linkage.motion and "S" not in self._towards(part, connection).kinds
 
     def _ways(self, part: str) -> Iterator[Step]:

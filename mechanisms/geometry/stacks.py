@@ -8,7 +8,7 @@ def matrices(coordinates: np.ndarray) -> np.ndarray:
     angles = np.moveaxis(coordinates[..., 3:], -1, 0)
     (cr, cp, cy), (sr, sp, sy) = np.cos(angles), np.sin(angles)
     # Each entry is contiguous over the stack, which is how the constraints read it.
-    entries = np.zeros((4, 4, *coordinates.shape[:-1]))
+    entries = np.zeros((4, 4, *coordinates.shape[:-1]), angles.dtype if np.iscomplexobj(angles) else float)
     entries[0, :3] = cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr
     entries[1, :3] = sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr
     entries[2, :3] = -sp, cp * sr, cp * cr

@@ -8,9 +8,9 @@ import numpy as np
 
 from mechanisms.geometry import arguments
 from mechanisms.kinematics.float_chain import FloatChain
-from mechanisms.kinematics.inverse import StackedInverse, unit_of, with_reduction
 from mechanisms.kinematics.numeric import Values
 from mechanisms.kinematics.platform_limbs import PlacedLimb
+from mechanisms.kinematics.stacked_inverse import StackedInverse, unit_of, with_reduction
 from mechanisms.model.chains import Freedom
 
 # A miss below this, relative to the mechanism's size, is rounding.

@@ -22,19 +22,22 @@ from mechanisms.kinematics.limits import overshoot
 from mechanisms.kinematics.modes import Mode, Modes, with_mismatches
 from mechanisms.kinematics.problem import Problem, stored_request
 from mechanisms.kinematics.shakiness import shakiness
-from mechanisms.kinematics.surplus import nearly_closing
+from mechanisms.kinematics.surplus import least_gap_of_a_motion, nearly_closing
 from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 lazy from mechanisms.plots.pictures import Sheet, mode_sheet
 
 _FLOAT_TOLERANCE = 1e-9
 _MOST_SUGGESTIONS = 6
+_ONE_BRANCH = ". One branch that moves is enough for this, such as a folded one where links are equally long"
 
 
 class Machine(Problem):
     """Inputs are the driven joints' values; angles are in radians. `tolerance` is the default for every call."""
 
     mode_type: type[Mode] = Mode
+    # Whether the user chose the joints, so that the mobility may differ from the number of inputs.
+    is_general = True
 
     def __init__(self, linkage: Linkage, inputs: Any = None, tolerance: Any = None) -> None:
         self.linkage, self.motion, self.driven = linkage, linkage.motion, linkage.driven
@@ -83,9 +86,26 @@ class Machine(Problem):
             return dataclasses.replace(
                 modes, remarks=(*modes.remarks, "In some pose an elbow can spin, which is not counted.")
             )
-        if modes.n_complex or not self.may_miss(formulation):
+        if modes.n_complex:
             return modes
-        return self._nearly_closed(formulation, modes, request)
+        if self.may_miss(formulation):
+            return self._nearly_closed(formulation, modes, request)
+        is_one_square_group = len(formulation.groups) == 1 and not formulation.is_overconstrained
+        return self._nearly_moving(formulation, modes, request) if is_one_square_group else modes
+
+    def _nearly_moving(self, formulation: Formulation, empty: Modes, request: Request) -> Modes:
+        # A fixed seed gives the same question the same note.
+        solver = algebra.Solver(algebra.Job(0, request.solver.job.deadline, workers=1))
+        dimension, least = least_gap_of_a_motion(formulation, self._centre(), self.size, solver)
+        is_tolerant = request.tolerance is not None or self.tolerance is not None
+        if is_tolerant and least <= self.allowed_mismatch(request.tolerance):
+            message = (
+                f"Within the tolerance there are infinitely many poses: a real motion of dimension {dimension}, with "
+                f"the inputs locked, misses by {least:.3g}."
+            )
+            raise algebra.InfinitelyManySolutions(dimension, message)
+        note = f"Over-constrained: a self-motion misses by {least:.3g}; for rounded numbers, give a tolerance."
+        return empty.keeping([], note) if least < math.inf else empty
 
     def may_miss(self, formulation: Formulation) -> bool:
         """Whether rounded numbers can keep the loops from closing."""
@@ -114,9 +134,10 @@ class Machine(Problem):
         solver: algebra.Solver,
     ) -> Exception:
         if self.is_general and (mobility := self._mobility(solver)) > len(self.driven):
-            cause = f"too few: the mobility is {mobility}, but only {len(self.driven)} joints are driven"
+            driven = "1 joint is" if len(self.driven) == 1 else f"{len(self.driven)} joints are"
+            cause = f"too few: the mobility is {mobility}, but only {driven} driven"
             movable = ", ".join(self._movable(inputs, solver))
-            return InputError("inputs", cause + f"; drive one of {movable}" * bool(movable))
+            return InputError("inputs", cause + f"; drive one of {movable}" * bool(movable) + _ONE_BRANCH)
         reach = self.size + max((float(x) for joint, x in zip(self.driven, inputs) if joint.is_leg), default=0)
         mover = "platform" if self.linkage.counts_poses else "linkage"
         message = self_motion.explanation(formulation.system, mover, infinite.dimension, self._centre(), reach, solver)
@@ -209,11 +230,6 @@ class Machine(Problem):
             if (left := self_motion.moving_dimension(formulation, solver)) >= 0:
                 return held + left
         return -1
-
-    @property
-    def is_general(self) -> bool:
-        """Whether the user chose the joints, so that the mobility may differ from the number of inputs."""
-        return True
 
     @cached_property
     def end(self) -> str | None:

@@ -97,18 +97,34 @@ class Mode(algebra.Solution, Placed):
         return mode(self, *positional, **options)
 
     def cells(self) -> dict[str, str]:
-        """The marked points, and the passive joints that have one freedom; or else all points that move."""
+        """The marked points, the pose of a named end, and the first passive joints that have one freedom; or else all
+        points that move."""
         if not self.is_real:
             return super().cells()
         linkage = self.mechanism.linkage
         joints = {c.name: c.chain.kinds for c in linkage.connections if not c.chain.freedoms[0].driven}
         marked = {name for name, carriers in linkage.carriers.items() if len(carriers) == 1 and name not in joints}
         single = {name: kind for name, kind in joints.items() if kind in ("R", "P")}
-        cells = {n: self.short_text(n) for n in self.names if n.rpartition("_")[0] in marked or not (marked or single)}
+        columns = {column for name in marked for column in point_names(name, linkage.motion.dimensions)}
+        cells = {n: self.short_text(n) for n in self.names if n in columns or not (marked or single or linkage.end)}
+        cells |= self._pose_cells() if linkage.end else {}
         for name, kind in list(single.items())[:_MOST_JOINT_COLUMNS]:
             value = self.joint_values[name]
             cells |= {f"{name} (deg)": f"{math.degrees(value):.6f}"} if kind == "R" else {name: f"{value:.10g}"}
         return cells | self._mismatch_cell()
+
+    def _pose_cells(self) -> dict[str, str]:
+        motion, r = self.mechanism.motion, self.matrix
+        cells = {name: self.short_text(name) for name in motion.shown if name in POSITION}
+        if "phi" in motion.shown:
+            cells["phi (deg)"] = f"{math.degrees(math.atan2(r[1, 0], r[0, 0])):.6f}"
+        elif "r11" in motion.shown:
+            level = math.hypot(r[0, 0], r[1, 0])
+            roll = math.atan2(r[2, 1], r[2, 2]) if level else 0
+            yaw = math.atan2(r[1, 0], r[0, 0]) if level else math.atan2(-r[0, 1], r[1, 1])
+            angles = {"roll": roll, "pitch": math.atan2(-r[2, 0], level), "yaw": yaw}
+            cells |= {f"{name} (deg)": f"{math.degrees(angle) + 0.0:.6f}" for name, angle in angles.items()}
+        return cells
 
     def _mismatch_cell(self) -> dict[str, str]:
         return {} if self.mismatch is None else {"mismatch": f"{self.mismatch:.3g}"}

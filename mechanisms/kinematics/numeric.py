@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,12 @@ def joint_gradients(limb: PlacedLimb, poses: np.ndarray, values: Values, names: 
     """A row for each constraint, and a column for each named joint."""
     columns = [polynomials(limb, poses, {**values, name: values[name] + STEP}).imag / STEP.imag for name in names]
     return np.stack(columns, -1) if names else np.zeros((*polynomials(limb, poses, values).shape, 0))
+
+
+def linearised(function: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An analytic function's values at each row of `points`, and its Jacobians there."""
+    nudged = np.stack([function(points + STEP * axis) for axis in np.eye(points.shape[-1])], -1)
+    return nudged[..., 0].real, nudged.imag / STEP.imag
 
 
 def strengths(gradients: np.ndarray, size: float) -> np.ndarray:

@@ -22,6 +22,7 @@ from mechanisms.kinematics.platform_deriving import platform_system
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.platform_mode import PlatformMode
 from mechanisms.kinematics.redundancy import minimal_subsets, redundant_modes
+from mechanisms.kinematics.stacked_inverse import StackedInverse
 from mechanisms.kinematics.velocity import singularity_distance, velocity
 from mechanisms.model.linkage import Linkage
 
@@ -71,7 +72,7 @@ class Platform(Machine):
                 f"the platform's motion is {self.motion.name}, and this pose is {forbidden.max():.3g} away from that"
             )
             raise InputError("pose", cause)
-        return working_modes(self.limbs, target, allowed, self.size)
+        return working_modes(self.linkage, self.inverses, target, allowed, self.size)
 
     def system_to_derive(self, inputs: Sequence[sympy.Expr], unknown: str | None) -> tuple[algebra.System, str]:
         return platform_system(self, inputs, unknown)
@@ -114,6 +115,10 @@ class Platform(Machine):
         """The scale of the whole machine."""
         chains = [limb.chain for limb in self.limbs]
         return _reach([joint.at for chain in chains for joint in (*chain.freedoms, chain.at_platform)]) or 1.0
+
+    @cached_property
+    def inverses(self) -> list[StackedInverse]:
+        return [StackedInverse(limb, [*limb.driven, *limb.symbolic.unknown], self.size) for limb in self.limbs]
 
     @cached_property
     def float_chains(self) -> list[FloatChain]:

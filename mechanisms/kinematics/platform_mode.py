@@ -1,6 +1,5 @@
 """A mode of limbs and a platform, which also has a Jacobian against the platform's twist."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -74,20 +73,6 @@ class PlatformMode(Mode):
         return None if rows != columns else 0 if self.multiplicity > 1 else int(np.sign(np.linalg.det(self.jacobian)))
 
     def cells(self) -> dict[str, str]:
-        motion = self.mechanism.motion
         if not self.is_real or POSITION[0] not in self.balls:
             return algebra.Solution.cells(self)
-        cells = {name: self.short_text(name) for name in motion.shown if name in POSITION}
-        r = self.matrix
-        if "phi" in motion.shown:
-            cells["phi (deg)"] = f"{math.degrees(math.atan2(r[1, 0], r[0, 0])):.6f}"
-        elif "r11" in motion.shown:
-            level = math.hypot(r[0, 0], r[1, 0])
-            roll, yaw = (
-                (math.atan2(r[2, 1], r[2, 2]), math.atan2(r[1, 0], r[0, 0]))
-                if level
-                else (0, math.atan2(-r[0, 1], r[1, 1]))
-            )
-            angles = {"roll": roll, "pitch": math.atan2(-r[2, 0], level), "yaw": yaw}
-            cells |= {f"{name} (deg)": f"{math.degrees(angle) + 0.0:.6f}" for name, angle in angles.items()}
-        return cells | self._mismatch_cell()
+        return self._pose_cells() | self._mismatch_cell()

@@ -15,7 +15,7 @@ from mechanisms.kinematics.configuration import Configuration
 from mechanisms.kinematics.inverse import WorkingMode
 from mechanisms.kinematics.machine import Machine
 from mechanisms.model.bodies import holder, known
-from mechanisms.model.chains import Chain, Freedom
+from mechanisms.model.chains import Freedom
 from mechanisms.model.linkage import GROUND, Connection, Linkage, joint, weld
 
 _SAME = 1e-12
@@ -35,23 +35,14 @@ def _target(machine: Machine, target: Any, body: Any, point: Any) -> Connection:
     return weld(GROUND, body, exact)
 
 
-def _passive(connection: Connection) -> Connection:
-    def freed(freedom: Freedom) -> Freedom:
-        return dataclasses.replace(freedom, driven=False)
-
-    chain = connection.chain
-    freedoms = tuple(map(freed, chain.freedoms))
-    return dataclasses.replace(
-        connection, chain=Chain(chain.links, freedoms, freed(chain.at_base), freed(chain.at_platform))
-    )
+def _freed(freedom: Freedom) -> Freedom:
+    return dataclasses.replace(freedom, driven=False)
 
 
 class _Held(Machine):
     """The linkage with its target, as a structure without inputs."""
 
-    @property
-    def is_general(self) -> bool:
-        return False
+    is_general = False
 
 
 def _measured(connection: Connection, configuration: Configuration) -> float:
@@ -73,7 +64,7 @@ def working_modes_for(
     place = "pose" if point is None else "target"
     if holding.child == GROUND:
         raise InputError("body" if point is None else "point", "it is fixed to the ground")
-    joints = {connection: _passive(connection) for connection in linkage.connections if not connection.is_limb}
+    joints = {c: c.with_freedoms(_freed) for c in linkage.connections if not c.is_limb}
     structure = Linkage(linkage.motion, linkage.bodies, (*joints.values(), holding))
     allowed = machine.allowed_mismatch(tolerance)
     try:

@@ -9,6 +9,7 @@ import algebra
 from mechanisms.equations.formulation import Formulation
 
 _COMBINATIONS = 3
+_MOST_DEPENDENT = 2
 
 
 class Nearness(NamedTuple):
@@ -31,6 +32,22 @@ class Nearness(NamedTuple):
 
 def widest_gap(solution: algebra.Solution, lengths: Mapping[str, float]) -> float:
     return max(float(abs(solution[name])) * factor for name, factor in lengths.items())
+
+
+def least_gap_of_a_motion(
+    formulation: Formulation, centre: Mapping[str, float], size: float, solver: algebra.Solver
+) -> tuple[int, float]:
+    """For as many equations as freedoms, but no solution. Then they depend on one another, as an architecturally
+    singular platform's do, and fewer of them leave a motion. Returns its dimension, and the least gap seen along it."""
+    for dimension in range(1, min(formulation.groups[0].freedoms, _MOST_DEPENDENT + 1)):
+        system, lengths = formulation.relaxed(size, Random(0), dimension)
+        if solver.dimension(system) == dimension:
+            sections = solver.sections(
+                system, dimension, {n: x for n, x in centre.items() if n in system.outputs}, size
+            )
+            gaps = (widest_gap(solution, lengths) for section in sections for solution in section.real)
+            return dimension, min(gaps, default=math.inf)
+    return 0, math.inf
 
 
 def nearly_closing(

@@ -1,7 +1,7 @@
 """The one model of a mechanism: bodies, and the joints between them."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,6 +41,11 @@ class Connection:
     @property
     def ends(self) -> tuple[str, str]:
         return self.parent, self.child
+
+    def with_freedoms(self, changed: Callable[[Freedom], Freedom]) -> Connection:
+        chain = self.chain
+        ends = (end and changed(end) for end in (chain.first, chain.last))
+        return dataclasses.replace(self, chain=Chain(chain.links, tuple(map(changed, chain.freedoms)), *ends))
 
     def other(self, body: str) -> str:
         return self.child if body == self.parent else self.parent

@@ -28,16 +28,16 @@ class Dyad(algebra.Solution):
     """`fixed` is in the base's frame and `moving` in the body's; both are float arrays."""
 
     def _point(self, name: str) -> np.ndarray:
-        point = np.array([complex(self.balls[key]) for key in self.balls if key.startswith(name)])
+        point = np.array([complex(self.balls[key]) for axis in "xyz" if (key := f"{name}_{axis}") in self.balls])
         return point.real.copy() if self.is_real else point
 
     @property
     def fixed(self) -> np.ndarray:
-        return self._point("fixed_")
+        return self._point("fixed")
 
     @property
     def moving(self) -> np.ndarray:
-        return self._point("moving_")
+        return self._point("moving")
 
     @property
     def length(self) -> float:

@@ -10,16 +10,15 @@ lazy from scipy.linalg import null_space, orth, qr
 
 import algebra
 from mechanisms.geometry.stacks import coordinates_of, matrices
-from mechanisms.kinematics.inverse import Candidates, StackedInverse, descend, unit_of
 from mechanisms.kinematics.limits import CLOSED
 from mechanisms.kinematics.machine import Machine
-from mechanisms.kinematics.numeric import polynomials, strengths, twist_gradients
+from mechanisms.kinematics.numeric import linearised, polynomials, strengths, twist_gradients
 from mechanisms.kinematics.platform import Platform
 from mechanisms.kinematics.platform_limbs import PlacedLimb
+from mechanisms.kinematics.stacked_inverse import Candidates, descend, unit_of
 from mechanisms.model.chains import Freedom
 
 _HOME_TRIES = 12
-_NUDGE = 1e-6
 
 
 class Home(NamedTuple):
@@ -35,7 +34,7 @@ class Kinematics:
     def __init__(self, mechanism: Platform) -> None:
         self.mechanism, self.size = mechanism, mechanism.size
         self.units = np.repeat([mechanism.platform_size, 1.0], 3)
-        self.inverses = [StackedInverse(x, [*x.driven, *x.symbolic.unknown], self.size) for x in mechanism.limbs]
+        self.inverses = mechanism.inverses
         # The constraints that no choice of joint values can meet at every pose.
         self._binding: list[PlacedLimb] = []
         self._bound_joints: list[Freedom] = []
@@ -140,9 +139,14 @@ class Kinematics:
         twists = list(self.mechanism.motion.twists)
         if not self._binding:
             return twists
-        steps = _NUDGE * np.eye(6 + len(self._bound_joints))[[*twists, *range(6, 6 + len(self._bound_joints))]]
-        ahead, behind = (self._errors(self.home.coordinates + s[:, :6] * self.units, s[:, 6:]) for s in (steps, -steps))
-        motions = orth(null_space((ahead - behind).T, 1e-6)[: len(twists)], 1e-6)
+        moving = np.eye(6 + len(self._bound_joints))[[*twists, *range(6, 6 + len(self._bound_joints))]]
+
+        def errors(changes: np.ndarray) -> np.ndarray:
+            steps = changes @ moving
+            return self._errors(self.home.coordinates + steps[:, :6] * self.units, steps[:, 6:])
+
+        _, (jacobian,) = linearised(errors, np.zeros((1, len(moving))))
+        motions = orth(null_space(jacobian, 1e-6)[: len(twists)], 1e-6)
         # Positions win a tie with angles.
         order = qr(motions.T * np.where(np.array(twists) < 3, 1, 0.7), pivoting=True)[2]
         return [twists[index] for index in order[: motions.shape[1]]]
@@ -174,7 +178,7 @@ class Kinematics:
             firsts = shared = np.arange(len(key))
 
         def errors(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            trial = coordinates[firsts[rows]]
+            trial = coordinates[firsts[rows]].astype(points.dtype)
             trial[:, following] = points[:, : len(following)] * self.units[following]
             return self._errors(trial, points[:, len(following) :])
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from algebra import InputError
 from mechanisms.geometry.stacks import matrices
-from mechanisms.kinematics.inverse import unit_of
-from mechanisms.kinematics.numeric import polynomials, strengths, twist_gradients
+from mechanisms.kinematics.numeric import linearised, polynomials, strengths, twist_gradients
 from mechanisms.kinematics.platform import Platform
+from mechanisms.kinematics.stacked_inverse import unit_of
 from mechanisms.truth.poses import pose_gaps
 from mechanisms.workspace.kinematics import Kinematics
 
 Solver = Callable[[np.ndarray], np.ndarray]
-_SAME, _NUDGE = 1e-6, 1e-7
+_SAME = 1e-6
 
 
 class Closure:
@@ -46,7 +46,7 @@ class Closure:
         return np.array([*span[self._twists] / self.units[: len(self._twists), None], *[span[3]] * len(self._passive)])
 
     def poses(self, points: np.ndarray) -> np.ndarray:
-        coordinates = np.zeros((*points.shape[:-1], 6))
+        coordinates = np.zeros((*points.shape[:-1], 6), points.dtype)
         coordinates[..., self._twists] = (points * self.units)[..., : len(self._twists)]
         return matrices(coordinates)
 
@@ -61,8 +61,7 @@ class Closure:
 
     def linearised(self, points: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The errors and the Jacobian at each point."""
-        errors = self.errors(points[:, None] + _NUDGE * np.eye(points.shape[1] + 1, points.shape[1], -1), inputs)
-        return errors[:, 0], (errors[:, 1:] - errors[:, :1]).mT / _NUDGE
+        return linearised(lambda nudged: self.errors(nudged, inputs), points)
 
     def cost(self, points: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         return np.square(self.errors(points, inputs)).sum(axis=-1)

@@ -4,7 +4,7 @@ the others allow, and refine where the released one's error changes sign. It see
 import numpy as np
 
 from algebra import InputError
-from mechanisms.kinematics.inverse import descend
+from mechanisms.kinematics.stacked_inverse import descend
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.baselines.newton import iterated
 from mechanisms.truth.poses import pose_gaps
@@ -17,7 +17,7 @@ def solver(closure: Closure, steps: int) -> Solver:
         raise InputError("solver", "line-search needs as many constraints as coordinates; this mechanism has more")
 
     def solve(inputs: np.ndarray) -> np.ndarray:
-        (point,), _ = descend(lambda points, _: closure.errors(points, inputs)[:, :-1], closure.home[None])
+        (point,), _ = descend(lambda points, rows: closure.errors(points, inputs)[:, :-1], closure.home[None])
         start, tangent, crossings, before = closure.poses(point), np.ones(len(point)), [], np.nan
         for step in range(steps):
             (errors,), (jacobian,) = closure.linearised(point[None], inputs)

@@ -10,7 +10,7 @@ import algebra
 from mechanisms.bulk.preparation import FAMILIES
 from mechanisms.equations.formulation import point_names, pose_names
 from mechanisms.kinematics.machine import Machine
-from mechanisms.kinematics.numeric import STEP
+from mechanisms.kinematics.numeric import linearised
 
 
 class Turned(NamedTuple):
@@ -68,11 +68,10 @@ class LoopClosure:
 
     def linearised(self, points: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The errors and the Jacobian at each point. An error is a relative distance, to first order."""
-        nudged = self._equations(self._values(points[:, None] + STEP * np.eye(points.shape[1]), inputs))
-        jacobians = nudged.imag.mT / STEP.imag
+        errors, jacobians = linearised(lambda nudged: self._equations(self._values(nudged, inputs)), points)
         scales = np.linalg.norm(jacobians * np.maximum(np.abs(points), 1)[:, None], axis=2)
         scales[scales == 0] = 1
-        return nudged[:, 0].real / scales, jacobians / scales[..., None]
+        return errors / scales, jacobians / scales[..., None]
 
     def _evaluated(self, points: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         values = self._values(points, inputs)
@@ -80,7 +79,9 @@ class LoopClosure:
 
     def turning(self, points: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         """Grows as the bodies turn away from the frames in which they were given."""
-        diagonal = [name.endswith((".r11", ".r22", ".r33")) for name in self._outputs]
+        size = self.mechanism.motion.dimensions
+        entries = {row[k] for body in self.mechanism.linkage.bodies for k, row in enumerate(pose_names(body, size))}
+        diagonal = [name in entries for name in self._outputs]
         return -self._evaluated(points, inputs)[:, diagonal].sum(axis=1)
 
     def assemblies(self, points: np.ndarray, inputs: np.ndarray) -> list[Assembled]:
