@@ -24,8 +24,8 @@ lazy from algebra.results.solution import Solution
 lazy from algebra.results.solutions import Solutions, from_stored, load_result
 lazy from algebra.results.storage import stored_file
 lazy from algebra.rings.constants import approximately, ball, cos, plain, sin, text_of
-lazy from algebra.rings.number_field import is_zero
 lazy from algebra.rings.system import Ratio, System
+lazy from algebra.rings.zeros import is_zero
 lazy from algebra.runtime.compiling import kernel
 lazy from algebra.runtime.files import atomically, read_text
 lazy from algebra.runtime.job import Deadline, Job, Work

@@ -67,8 +67,15 @@ class NeedsPrecision(Exception):
     """Balls were too wide to decide something. The caller starts again with more bits."""
 
 
-class NotNearEnough(Exception):
-    """A nearby problem's solution does not lead to one of the true problem. The caller moves nearer."""
+class OverBudget(Exception):
+    """A route would take longer than it was allowed. The caller tries another.
+
+    `count` is the census of the solutions if one was taken, or else whether it would be quick.
+    """
+
+    def __init__(self, count: Any = False) -> None:
+        super().__init__()
+        self.count = count
 
 
 def retried[Outcome](attempt: Callable[[], Outcome]) -> Outcome:

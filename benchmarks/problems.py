@@ -58,11 +58,29 @@ def dense_polynomial(generator: random.Random, degree: int) -> list[str]:
     return [" + ".join(f"{generator.choice((-1, 1)) * generator.randint(1, 99)}*x^{k}" for k in range(degree + 1))]
 
 
+def _complex_decimal(generator: random.Random) -> str:
+    return f"({generator.uniform(-1, 1):.15f} + {generator.uniform(-1, 1):.15f}*I)"
+
+
+def random_cyclic(generator: random.Random, n: int) -> list[str]:
+    """Cyclic n's supports, with complex coefficients."""
+    supports = (equation.replace(" - ", " + ").split(" + ") for equation in cyclic(n))
+    return [" + ".join(f"{_complex_decimal(generator)}*{monomial}" for monomial in support) for support in supports]
+
+
+def game(generator: random.Random, players: int) -> list[str]:
+    """The totally mixed equilibria of a game with two strategies for each player, with complex payoffs."""
+    others = ([("1", f"x{j}") for j in range(players) if j != i] for i in range(players))
+    supports = (map("*".join, itertools.product(*factors)) for factors in others)
+    return [" + ".join(f"{_complex_decimal(generator)}*{monomial}" for monomial in support) for support in supports]
+
+
 def standard_system(name: str, generator: random.Random) -> list[str]:
     """From a name such as katsura-8."""
     family, _, size = name.partition("-")
     makers: dict[str, Any] = {"katsura": katsura, "cyclic": cyclic, "eco": eco}
     makers |= {"quadrics": partial(dense_quadrics, generator), "degree": partial(dense_polynomial, generator)}
+    makers |= {"sparse": partial(random_cyclic, generator), "game": partial(game, generator)}
     return makers[family](int(size))
 
 

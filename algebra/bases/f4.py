@@ -1,5 +1,6 @@
 """Faugère's F4 modulo one prime. Every row operation that gives a polynomial is recorded."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from algebra.bases.monomials import Order, degrees_of, exponents_of, pack
 from algebra.bases.pairs import Pairs
 from algebra.bases.sketch import SMALLEST_PRIME, Sketch
 from algebra.bases.trace import Step, Trace, prune
+from algebra.errors import OverBudget
 from algebra.modular.lanes import WIDTH
 from algebra.rings import Monomial
 from algebra.runtime.job import Job
@@ -23,11 +25,20 @@ _ENTRIES_WORTH_A_SKETCH = 4_000
 class F4:
     """A Gröbner basis, computed on construction. Polynomials are known by their numbers.
 
-    `coefficients` are those of the `supports`' terms, one polynomial after another.
+    `coefficients` are those of the `supports`' terms, one polynomial after another. A matrix with more than
+    `most_entries` raises OverBudget; `entries` is the size of the largest so far.
     """
 
-    def __init__(self, supports: Supports, coefficients: np.ndarray, prime: int, order: Order, job: Job) -> None:
-        self.prime = prime
+    def __init__(
+        self,
+        supports: Supports,
+        coefficients: np.ndarray,
+        prime: int,
+        order: Order,
+        job: Job,
+        most_entries: float = math.inf,
+    ) -> None:
+        self.prime, self.entries, self._most_entries = prime, 0, most_entries
         self._job = job
         self._variables = order.variables
         self._builder = MatrixBuilder(job)
@@ -105,7 +116,11 @@ class F4:
             seeds = seeds[np.diff(seeds, axis=0, prepend=~seeds[:1]).any(axis=1)]
             multipliers = np.vstack([seeds[:, 1:], np.zeros((len(entering), lcms.shape[1]), np.uint64)])
             polynomials = np.concatenate([seeds[:, 0].astype(np.int64), entering])
-            new = self._echelon(self._matrix(pairs.basis, polynomials, multipliers), len(polynomials))
+            matrix = self._matrix(pairs.basis, polynomials, multipliers)
+            self.entries = max(self.entries, matrix.columns.size)
+            if self.entries > self._most_entries:
+                raise OverBudget
+            new = self._echelon(matrix, len(polynomials))
             for polynomial, lead in zip(new, self._leads(new)):
                 if not lead.any():
                     return np.array([polynomial])

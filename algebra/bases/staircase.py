@@ -24,7 +24,7 @@ def dimension_of(leads: Sequence[Monomial], variables: int, job: Job) -> int:
     return -1 if frozenset() in supports else variables - fewest_to_cover(supports)
 
 
-def standard_monomials(leads: Sequence[Monomial], variables: int) -> list[Monomial]:
+def standard_monomials(leads: Sequence[Monomial], variables: int, limit: int = limits.SOLUTIONS) -> list[Monomial]:
     """The monomials that no lead divides, by degree: a basis of the quotient ring."""
     blocked = set(leads)
     found = [(0,) * variables]
@@ -37,6 +37,6 @@ def standard_monomials(leads: Sequence[Monomial], variables: int) -> list[Monomi
             if multiple not in blocked and all(divisor in standard for divisor in divisors):
                 found.append(multiple)
                 standard.add(multiple)
-        if len(found) > limits.SOLUTIONS:
-            raise TooManySolutions(f"there are more than {limits.SOLUTIONS} solutions, counted with multiplicity")
+        if len(found) > limit:
+            raise TooManySolutions(f"there are more than {limit} solutions, counted with multiplicity")
     return found

@@ -17,6 +17,12 @@ from algebra.runtime.job import Job, Work
 _SMALL_BEZOUT_NUMBER = 256
 
 
+def is_large(supports: Iterable[Support], variables: int) -> bool:
+    """Whether a run of F4 may be worth a thread."""
+    degrees = (max(map(sum, support), default=0) for support in supports)
+    return math.prod(sorted(filter(None, degrees))[:variables]) > _SMALL_BEZOUT_NUMBER
+
+
 class Table:
     """Polynomials of a ring over a field, all multiplied by one integer to clear denominators."""
 
@@ -46,15 +52,20 @@ class Table:
     def degrees(self) -> list[int]:
         return [max(map(sum, support), default=0) for support in self.supports]
 
-    def runs(self, job: Job, order: Order | None = None, count: int = 2) -> Generator[F4]:
+    def runs(
+        self, job: Job, order: Order | None = None, count: int = 2, most_entries: float = math.inf
+    ) -> Generator[F4]:
         """F4 modulo fresh random primes: a run, and one to confirm it. For a large system they begin at once."""
-        large = math.prod(sorted(filter(None, self.degrees))[: self.variables]) > _SMALL_BEZOUT_NUMBER
         images = [self._image(job) for _ in range(count)]
 
         def run(image: tuple[np.ndarray, int]) -> F4:
-            return F4(self.supports, *image, order or Order.grevlex(self.variables), job)
+            return F4(self.supports, *image, order or Order.grevlex(self.variables), job, most_entries)
 
-        yield from job.map(run, images, Work.KERNELS) if large and count > 1 else map(run, images)
+        yield from (
+            job.map(run, images, Work.KERNELS)
+            if is_large(self.supports, self.variables) and count > 1
+            else map(run, images)
+        )
 
     def _image(self, job: Job) -> tuple[np.ndarray, int]:
         """The coefficients modulo a random prime that divides none, and the prime."""

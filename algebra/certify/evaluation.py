@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import flint
 
-from algebra.rings import MonomialValues, Polynomial, Ring, ball
+from algebra.rings import Coefficients, MonomialValues, Polynomial, Ring
 from algebra.runtime.precision import Ball
 
 
@@ -12,23 +12,19 @@ class Evaluator:
     """The values are one product: the row of the point's monomials times a matrix of coefficients."""
 
     def __init__(self, ring: Ring, polynomials: Sequence[Polynomial]) -> None:
-        unknowns, self._constants = len(ring.unknowns), ring.constants
-        self._columns = len(polynomials)
-        terms = [(tuple(map(int, m)), column, c) for column, p in enumerate(polynomials) for m, c in p.terms()]
-        self._monomials = MonomialValues.of((term[0][:unknowns] for term in terms), unknowns)
-        self._factors = MonomialValues.of((term[0][unknowns:] for term in terms), len(ring.constants))
-        rows, factors = self._monomials.index, self._factors.index
-        self._terms = [(rows[m[:unknowns]], column, factors[m[unknowns:]], c) for m, column, c in terms]
+        self._coefficients = Coefficients(ring, polynomials)
+        monomials = (monomial for support in self._coefficients.supports for monomial in support)
+        self._monomials = MonomialValues.of(monomials, len(ring.unknowns))
         self._matrices: dict[tuple[int, bool], flint.arb_mat | flint.acb_mat] = {}
 
     def _matrix(self, real: bool) -> flint.arb_mat | flint.acb_mat:
         key = flint.ctx.prec, real
         if key not in self._matrices:
-            constants = [ball(constant).real if real else ball(constant) for constant in self._constants]
-            factors = self._factors.at(constants, flint.arb(1))
-            matrix = (flint.arb_mat if real else flint.acb_mat)(len(self._monomials.index), self._columns)
-            for row, column, factor, coefficient in self._terms:
-                matrix[row, column] += factors[factor] * coefficient
+            rows, polynomials = self._monomials.index, self._coefficients.balls(real)
+            matrix = (flint.arb_mat if real else flint.acb_mat)(len(rows), len(polynomials))
+            for column, terms in enumerate(polynomials):
+                for monomial, coefficient in terms.items():
+                    matrix[rows[monomial], column] = coefficient
             self._matrices[key] = matrix
         return self._matrices[key]
 

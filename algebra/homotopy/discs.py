@@ -16,6 +16,8 @@ from algebra.runtime.compiling import kernel, subroutine
 _ROUND_UP = 1 + 2.0**-30
 _TINY = 1e-150
 _INFLATION = 3.0
+# A coordinate that is exactly zero has no error of its own, but needs room for the others'.
+_SHARED_ROOM = 1e-4
 
 
 @subroutine
@@ -56,7 +58,7 @@ def _krawczyk(program: Program, n: int, unit: float, scratch: tuple) -> None:
     """With Y near the inverse of J, and discs of radii r about x, |K - x| <= b + M r, where b bounds
     |Y F(x)| and M bounds |I - Y J| over the discs. If b + M r < r, the discs hold exactly one solution.
 
-    `radii` comes in with those of the parameters and gets r; `bounds` gets b + M r.
+    `radii` comes in with those of the parameters and gets r; `bounds` gets b + M r, and at its end M r.
     """
     monomials, sizes, radii, values, errors, columns, triangle, bounds = scratch
     zero, nothing = real_like(values, spread(0.0)), spread(0.0)
@@ -67,7 +69,7 @@ def _krawczyk(program: Program, n: int, unit: float, scratch: tuple) -> None:
             put(columns, (n + j) * n + i, real_like(values, spread(1.0 * (i == j))))
     _bound_errors(program, monomials, sizes, radii, errors, n, unit)
     solve_linear(values, n, n, columns, triangle)
-    rounding = spread(2 * (n + 1) * unit)
+    rounding, total = spread(2 * (n + 1) * unit), nothing
     for i in range(n):
         step, bound = zero, nothing
         for k in range(n):
@@ -77,25 +79,28 @@ def _krawczyk(program: Program, n: int, unit: float, scratch: tuple) -> None:
             error = multiply_add(_size(get(values, k)), rounding, load(errors, k))
             bound = multiply_add(load(bounds, n + i * n + k), error, bound)
         store(bounds, i, bound + _size(step))
-        store(radii, 1 + i, load(bounds, i) * spread(_INFLATION))
+        total = total + load(bounds, i)
+    for i in range(n):
+        store(radii, 1 + i, multiply_add(load(bounds, i), spread(_INFLATION), total * spread(_SHARED_ROOM)))
     _bound_errors(program, monomials, sizes, radii, errors, len(values), unit)
     for k in range(n, n + n * n):
         store(errors, k, multiply_add(_size(get(values, k)), rounding, load(errors, k)))
     for i in range(n):
-        bound = load(bounds, i)
+        bound = nothing
         for j in range(n):
             entry, error = negative(real_like(values, spread(1.0 * (i == j)))), rounding * spread(1.0 * (i == j))
             for k in range(n):
                 entry = product_add(get(columns, (n + k) * n + i), get(values, n + k * n + j), entry)
                 error = multiply_add(load(bounds, n + i * n + k), load(errors, n + k * n + j), error)
             bound = multiply_add(_size(entry) + error, load(radii, 1 + j), bound)
-        store(bounds, i, bound * spread(_ROUND_UP))
+        store(bounds, n + n * n + i, bound * spread(_ROUND_UP))
+        store(bounds, i, (load(bounds, i) + bound) * spread(_ROUND_UP))
 
 
 @kernel
 def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, flat: tuple, scratch: tuple) -> None:
-    (variables, parameter_radii), (flat_monomials, flat_values) = given, flat
-    inner, outer, extras, extra_radii = results
+    (variables, parameter_radii), (flat_monomials, flat_values, flat_columns) = given, flat
+    inner, outer, extras, extra_radii, slack, inverses = results
     _, _, radii, values, errors, _, _, bounds = scratch
     n, parts = inner.shape[1], len(flat_values) // len(values)
     first_extra = len(values) - extras.shape[1]
@@ -110,6 +115,11 @@ def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, fl
         for lane in range(lanes):
             for i in range(n):
                 inner[start + lane, i], outer[start + lane, i] = bounds[i, lane], radii[1 + i, lane]
+            for i in range(inverses.shape[1]):
+                slack[start + lane, i] = bounds[n + n * n + i, lane]
+                for k in range(n):
+                    row = ((n + k) * n + i) * parts
+                    inverses[start + lane, i, k] = complex(flat_columns[row, lane], flat_columns[row + 1, lane])
             for k in range(extras.shape[1]):
                 row = (first_extra + k) * parts
                 extras[start + lane, k] = complex(flat_values[row, lane], flat_values[row + 1, lane])
@@ -120,6 +130,7 @@ class Discs(NamedTuple):
     """Where `proved`, a solution lies within `inner` of the point, and no other within `outer`.
 
     The extras' values there lie within `extra_radii` of `extras`, once those are allowed their own rounding.
+    If they were asked for, `inverses` has the leading doubles of Y, and the solution lies within `slack` of x - Y F(x).
     """
 
     proved: np.ndarray
@@ -127,21 +138,35 @@ class Discs(NamedTuple):
     outer: np.ndarray
     extras: np.ndarray
     extra_radii: np.ndarray
+    slack: np.ndarray
+    inverses: np.ndarray
 
 
-def enclose(program: Program, points: np.ndarray, parameters: np.ndarray, parameter_radii: np.ndarray) -> Discs:
+def enclose(
+    program: Program,
+    points: np.ndarray,
+    parameters: np.ndarray,
+    parameter_radii: np.ndarray,
+    with_inverses: bool = False,
+) -> Discs:
     """The test at each point, for all parameters within their radii. Arrays are laid out as for `follow`."""
     kind, (count, n), m = points.shape[2:], points.shape[:2], parameters.shape[1]
     polynomials = len(program.starts) - 1
     extras = polynomials - n * (1 + n + m)
-    results = np.empty((count, n)), np.empty((count, n)), np.empty((count, extras), complex), np.empty((count, extras))
+    results = (
+        *np.empty((2, count, n)),
+        np.empty((count, extras), complex),
+        np.empty((count, extras)),
+        np.empty((count, n * with_inverses)),
+        np.empty((count, n * with_inverses, n), complex),
+    )
     monomials, values = monomial_array(program, n + m, kind), zeros(polynomials, kind)
-    rows = len(monomials), len(monomials), polynomials, n + n * n
+    rows = len(monomials), len(monomials), polynomials, n * (n + 2)
     sizes, radii, errors, bounds = (empty_lanes(length, np.float64) for length in rows)
     radii[:] = 0
     scratch = monomials, sizes, radii, values, errors, zeros(2 * n * n, kind), zeros(2 * n * n, kind), bounds
     variables = np.concatenate([points, parameters], axis=1).reshape(count, -1)
-    flat = monomials.reshape(-1, WIDTH), values.reshape(-1, WIDTH)
+    flat = monomials.reshape(-1, WIDTH), values.reshape(-1, WIDTH), scratch[5].reshape(-1, WIDTH)
     _enclose_all(program, UNIT[kind], (variables, np.ascontiguousarray(parameter_radii)), results, flat, scratch)
     # Every comparison with NaN is False, so a NaN proves nothing.
     proved: Any = ((results[0] < results[1]) & (results[1] < np.inf)).all(axis=1)

@@ -1,6 +1,7 @@
 """A square system, its derivatives and its outputs, as tables that kernels evaluate in lanes."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import flint
@@ -9,11 +10,13 @@ import numpy as np
 from algebra.homotopy import arithmetic
 from algebra.homotopy.arithmetic import get, negative, product_add, put, real_like, scale_add, zeros
 from algebra.modular.lanes import spread
-from algebra.rings import MonomialValues, Polynomial, System, ball
+from algebra.rings import Coefficients, Monomial, MonomialValues, Polynomial, System, shifted
 from algebra.runtime.compiling import kernel
 from algebra.runtime.precision import precision
 
-_BITS = 256
+type Terms = Mapping[Monomial, flint.arb]
+
+BITS = 256
 
 
 class Program(NamedTuple):
@@ -42,32 +45,29 @@ def compile_program(system: System, scales: Sequence[flint.fmpq], extras: Sequen
     images = [x * scale for x, scale in zip(system.ring.context.gens(), [*scales, *[1] * len(system.ring.constants)])]
     equations = [equation.compose(*images) for equation in system.equations]
     equations = [equation / max(map(abs, equation.coeffs())) for equation in equations]
+    with precision(BITS):
+        polynomials = Coefficients(system.ring, [*equations, *(p.compose(*images) for p in extras)]).balls(real=True)
+        return tabulated(polynomials[:unknowns], polynomials[unknowns:], variables)
+
+
+def tabulated(equations: Sequence[Terms], extras: Sequence[Terms], variables: int) -> Program:
+    """The first variables are the unknowns, one for each equation. It needs the precision BITS."""
+
+    def derivative(terms: Terms, v: int) -> Terms:
+        return {shifted(monomial, v, -1): value * monomial[v] for monomial, value in terms.items() if monomial[v]}
+
+    groups = range(len(equations)), range(len(equations), variables)
     polynomials = [
         *equations,
-        *(equation.derivative(v) for equation in equations for v in range(unknowns)),
-        *(equation.derivative(v) for equation in equations for v in range(unknowns, variables)),
-        *(polynomial.compose(*images) for polynomial in extras),
+        *(derivative(terms, v) for group in groups for terms in equations for v in group),
+        *extras,
     ]
-    with precision(_BITS):
-        constants = [ball(constant).real for constant in system.ring.constants]
-        collected = []
-        for polynomial in polynomials:
-            terms: dict[tuple[int, ...], flint.arb] = {}
-            for exponents, coefficient in polynomial.terms():
-                value = flint.arb(coefficient)
-                for constant, exponent in zip(constants, exponents[variables:]):
-                    for _ in range(exponent):
-                        value *= constant
-                monomial = tuple(map(int, exponents[:variables]))
-                terms[monomial] = terms.get(monomial, 0) + value
-            collected.append(terms)
-        coefficients = np.array([split(value) for terms in collected for value in terms.values()])
-    values = MonomialValues((monomial for terms in collected for monomial in terms), variables)
+    values = MonomialValues.of(itertools.chain(*polynomials), variables)
     return Program(
         np.array(values.products, dtype=np.int64).reshape(-1, 2),
-        np.cumsum([0, *map(len, collected)]),
-        np.array([values.index[monomial] for terms in collected for monomial in terms]),
-        coefficients,
+        np.cumsum([0, *map(len, polynomials)]),
+        np.array([values.index[monomial] for terms in polynomials for monomial in terms]),
+        np.array([split(value) for terms in polynomials for value in terms.values()]),
     )
 
 

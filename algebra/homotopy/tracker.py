@@ -13,7 +13,7 @@ from algebra.homotopy import arithmetic
 from algebra.homotopy.arithmetic import Array, add, get, negative, product_add, put, real_like, scale_add
 from algebra.homotopy.program import Program, evaluate, monomial_array, solve_linear
 from algebra.modular.lanes import WIDTH, load, spread, store
-from algebra.runtime.compiling import kernel
+from algebra.runtime.compiling import kernel, subroutine
 
 # Rows of a lane's state, and blocks of its vectors.
 _S, _NEXT_S, _LAST_STEP, _STEP, _ATTEMPTS, _FIRST, _SECOND, _SIZE, _MOVE, _PATH, _POLISHED = range(11)
@@ -120,17 +120,25 @@ def _judge(state: Any, vectors: Any, lane: int, caution: float, noise: float, pa
     return state[_ATTEMPTS, lane] > patience or (s > 0 and ahead < 1e-9 * s)
 
 
+@subroutine
+def _has_left(vectors: Any, lane: int, reach: float) -> bool:
+    size = 0.0
+    for row in range(len(vectors) // 6 if reach < np.inf else 0):
+        size += abs(vectors[row, lane])
+    return size > reach
+
+
 @kernel
 def _next_paths(state: Any, vectors: Any, ends: Any, points: Any, coordinates: Any, taken: int, settings: tuple) -> int:
     """Judge every lane; an ended path is written back, and the next one takes its lane.
 
     Returns how many paths have been taken, or -1 when all are done.
     """
-    start, caution, noise, patience = settings
+    start, caution, noise, patience, reach = settings
     busy = False
     for lane in range(WIDTH):
         path = int(state[_PATH, lane])
-        if path >= 0 and _judge(state, vectors, lane, caution, noise, patience):
+        if path >= 0 and (_judge(state, vectors, lane, caution, noise, patience) or _has_left(vectors, lane, reach)):
             for row in range(points.shape[1]):
                 points[path, row] = vectors[row, lane] if state[_S, lane] == 0 else np.nan
             path = -1
@@ -168,8 +176,10 @@ def follow(
     starts: Any,
     caution: float = 0.2,
     patience: int = 400,
+    reach: float = np.inf,
 ) -> np.ndarray:
     """Where each of the `points` ends up; NaN where its path was lost. Without `starts`, only Newton's method.
+    A path is lost after so many steps as its `patience`, or when its coordinates exceed the `reach`.
 
     The arrays have a row for each path, then an axis of unknowns or coordinates, then the kind's axes.
     """
@@ -184,7 +194,7 @@ def follow(
         arithmetic.zeros(n * (n + 2), kind),
         arithmetic.zeros(n * (n + 2), kind),
     )
-    settings = float(starts is not None), caution, 1e-10 ** len(kind), patience
+    settings = float(starts is not None), caution, 1e-10 ** len(kind), patience, float(reach)
     lanes = state, vectors, vectors.reshape(-1, WIDTH), ends, ends.reshape(-1, WIDTH), arithmetic.zeros(m, kind)
     _follow(program, circular, ended, coordinates, settings, (*lanes, monomial_array(program, n + m, kind), *scratch))
     return ended.reshape(points.shape)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from algebra.bases.trace import Trace
 from algebra.quotient.plan import Extension, Plan
@@ -13,11 +13,15 @@ _SHAPES = 32
 
 @dataclass
 class Lessons:
-    """The `plans` that worked, a trace that led to 1 = 0, and how many times longer the answer was than the input."""
+    """The `plans` that worked, a trace that led to 1 = 0, and how many times longer the answer was than the input.
+
+    `member` is a system of this shape whose solutions paths can start from.
+    """
 
     plans: tuple[Plan, ...] = ()
     contradiction: tuple[Extension, Trace] | None = None
     growth: float = 0.0
+    member: Any = None
 
 
 class Memory:

@@ -39,7 +39,7 @@ class MultiplicationTrace:
 
         self.products = {v: numbered([shifted(b, v) for b in self.standard]) for v in multipliers}
         self.variables = numbered([shifted(self.standard[0], v) for v in range(variables)])
-        rules = run.rewriting_rules(list(number)[size:])
+        rules = self.rules = run.rewriting_rules(list(number)[size:])
         self.rows = len(rules)
         self.trace = run.trace(rules)
         self.mixtures = range(size + self.rows, size + self.rows + _MIXTURES * (self.rows >= 4 * _MIXTURES))
@@ -56,6 +56,17 @@ class MultiplicationTrace:
     @property
     def entries(self) -> int:
         return len(self.trace.outputs) + len(self.mixture_entries)
+
+    def tree(self) -> list[tuple[int, int, int]]:
+        """(monomial, divisor, variable) for each standard monomial but 1, divisors first."""
+        products = self.products.items()
+        edges = {int(child): (b, v) for v, row in products for b, child in enumerate(row) if child < self.size}
+        return [(child, *edges[child]) for child in sorted(edges)]
+
+    def normal_forms(self, coefficients: np.ndarray) -> np.ndarray:
+        """A row for each numbered monomial, from the rules' coefficients in any arithmetic."""
+        listed = np.concatenate([[0], -coefficients])
+        return np.vstack([np.eye(self.size, dtype=int), listed[self._sources[: self.rows]]])
 
     def panels(self, selection: Selection) -> Panels:
         """For multiplying by some variables, and watching some monomials."""
@@ -89,12 +100,6 @@ class Multiplication:
     def _composed(self, functional: np.ndarray, variable: int) -> np.ndarray:
         return self._matrix(((variable,), ())).run(functional, [1], 1, self._job)[1]
 
-    def _tree(self) -> list[tuple[int, int, int]]:
-        """(monomial, divisor, variable) for each standard monomial but 1, divisors first."""
-        products, size = self._recipe.products.items(), self._recipe.size
-        edges = {int(child): (b, v) for v, row in products for b, child in enumerate(row) if child < size}
-        return [(child, *edges[child]) for child in sorted(edges)]
-
     def trace_functional(self) -> np.ndarray:
         """a -> the trace of multiplication by a: the sum over b of b's coefficient in a b, by Horner's rule."""
         partial: dict[int, np.ndarray] = {}
@@ -104,14 +109,14 @@ class Multiplication:
             functional[monomial] += 1
             return self._block.balanced(functional)
 
-        for child, parent, variable in reversed(self._tree()):
+        for child, parent, variable in reversed(self._recipe.tree()):
             partial[parent] = partial.get(parent, 0) + self._composed(completed(child), variable)
         return completed(0)
 
     def hermite_rank(self) -> int:
         """The rank of the trace form (a, b) -> trace(a b), which is the number of distinct solutions."""
         lane = int(self._block.alive.argmax())
-        tree = self._tree()
+        tree = self._recipe.tree()
         last_use = {parent: child for child, parent, _ in tree}
         functionals = {0: self.trace_functional()}
         rows = [functionals[0][:, lane].astype(np.int32)]

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
 from algebra.bases.f4 import F4
-from algebra.bases.staircase import dimension_of
+from algebra.bases.staircase import dimension_of, standard_monomials
 from algebra.bases.table import Table
-from algebra.errors import CheckFailed, TooManySolutions, retried
+from algebra.errors import CheckFailed, OverBudget, TooManySolutions, retried
 from algebra.modular.primes import random_block
 from algebra.quotient.memory import Memory
 from algebra.quotient.multiplication import Multiplication, MultiplicationTrace
@@ -23,6 +23,8 @@ type _Found = tuple[Plan, Table, LaneRepresentation]
 
 _PLANS_FOR_A_SHAPE = 4
 _LARGEST_REMEMBERED = 1 << 20
+# Measured: a Stewart platform with 15 decimals, or a Gröbner matrix of katsura 8, is about where paths become quicker.
+QUICK_ENTRIES, _QUICK_ANSWER_BITS, _ALWAYS_QUICK = 100_000, 250_000, 12
 
 
 def dimension(system: System, job: Job, memory: Memory) -> int:
@@ -31,12 +33,15 @@ def dimension(system: System, job: Job, memory: Memory) -> int:
         return planner.dimension()
 
 
-def represent(system: System, job: Job, memory: Memory, bound: int | None = None) -> Representation | int:
+def represent(
+    system: System, job: Job, memory: Memory, bound: int | None = None, if_quick: bool = False
+) -> Representation | int:
     """The representation of a finite, non-empty set of solutions; otherwise its dimension.
 
-    `bound` is a known limit on the number of isolated solutions.
+    `bound` is a known limit on the number of isolated solutions. With `if_quick`, raises OverBudget as soon as
+    the work is seen to take more than about a fifth of a second.
     """
-    with closing(_Planner(system, job, memory)) as planner:
+    with closing(_Planner(system, job, memory, if_quick)) as planner:
         return planner.represent(bound)
 
 
@@ -54,8 +59,8 @@ def represent_finite(system: System, job: Job) -> Representation:
 class _Planner:
     """It keeps asking for runs and images of the latest table and plan, so it must be closed."""
 
-    def __init__(self, system: System, job: Job, memory: Memory) -> None:
-        self._system, self._job = system, job
+    def __init__(self, system: System, job: Job, memory: Memory, if_quick: bool = False) -> None:
+        self._system, self._job, self._if_quick = system, job, if_quick
         self._table = functools.cache(lambda extension: extension.apply(system))
         self._equations, self._nonzero = self._table(Extension()), Table(system.ring, system.nonzero)
         self._lessons = memory.about((self._equations.supports, self._nonzero.supports, self._equations.variables))
@@ -92,9 +97,26 @@ class _Planner:
             self._lessons.plans = (plan, *others)[:_PLANS_FOR_A_SHAPE]
         return representation
 
+    @functools.cached_property
+    def _quick_count(self) -> float:
+        """The answer's length, and with it the time, grows as the input's length times the square of the count."""
+        if not self._if_quick:
+            return math.inf
+        table = self._equations
+        bits = max((c.height_bits() for f in table.polynomials for c in f.coeffs()), default=0) * table.field.degree
+        return max(math.sqrt(_QUICK_ANSWER_BITS / (bits + 8)), _ALWAYS_QUICK)
+
+    def _require_quick(self, run: F4, table: Table) -> None:
+        try:
+            if self._if_quick:
+                standard_monomials(run.leading_monomials, table.variables, int(self._quick_count))
+        except TooManySolutions:
+            raise OverBudget(count=True) from None
+
     def _first_run(self, table: Table) -> F4:
         self.close()
-        self._second_runs = {table: self._running.enter_context(closing(table.runs(self._job)))}
+        runs = table.runs(self._job, most_entries=QUICK_ENTRIES if self._if_quick else math.inf)
+        self._second_runs = {table: self._running.enter_context(closing(runs))}
         return next(self._second_runs[table])
 
     def _second_run(self, table: Table) -> F4:
@@ -131,6 +153,8 @@ class _Planner:
         """A trace that replays bounds the number of solutions, so if that many check out, they are all."""
         for plan in self._lessons.plans:
             table = self._table(plan.extension)
+            if plan.distinct > self._quick_count:
+                continue
             lanes = self._first_image(plan, table)
             if lanes.ring.degree == plan.distinct and self._solves(lanes) and not self._has_parasites(lanes):
                 return plan, table, lanes
@@ -155,6 +179,7 @@ class _Planner:
             if dimension < 0 or (dimension > 0 and not may_saturate):
                 return self._confirmed_dimension(extension, table, run)
             if dimension == 0:
+                self._require_quick(run, table)
                 try:
                     plan, table, lanes = self._separate(extension, table, run)
                 except TooManySolutions:

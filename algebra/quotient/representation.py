@@ -125,6 +125,40 @@ class Representation:
         (lifted,) = lift(image, [self.degree + 1], self.field.minimal_polynomial, work, job)
         return FieldPolynomial.from_integers(lifted.numerators, self.field)
 
+    def multiple_part(self, job: Job) -> Representation:
+        """That of the multiple solutions alone, which is often far shorter. Over a number field, it has them all."""
+        if self.weights is None or self.field.degree > 1:
+            return self
+        (f,), (weights,) = self.polynomial.parts, self.weights.parts
+        simple = f.gcd(weights - f.derivative())
+        integers = f // simple, simple, *(g.parts[0] for g in self.numerators)
+        size = integers[0].degree()
+
+        def image(block: Block) -> np.ndarray:
+            """The partial fractions of g / f that have the multiple roots as their poles."""
+            lanes = np.zeros((WIDTH, (len(integers) - 1) * size + 1))
+            for lane, prime in enumerate(map(int, block.primes[0])):
+                multiple, other, *numerators = (flint.nmod_poly(polynomial, prime) for polynomial in integers)
+                common, inverse, _ = other.xgcd(multiple)
+                if multiple.degree() < size or common != 1:
+                    block.dropped |= 1 << lane
+                    continue
+                parts = [multiple, *(g * inverse % multiple for g in numerators)]
+                listed = (part[k] for part in parts for k in reversed(range(size + (part is multiple))))
+                lanes[lane] = [int(c / multiple[size]) for c in listed]
+            return block.balanced(lanes.T)
+
+        (lifted,) = lift(image, [(len(integers) - 1) * size + 1], self.field.minimal_polynomial, size**2, job)
+        part = Representation.from_integers(lifted.numerators, self.field, size, size)
+        # Exactly: g / f minus the partial fraction has no pole at a multiple root.
+        (multiple,), whole = part.polynomial.parts, integers[0]
+        gaps = (g * multiple[size] - a.parts[0] * simple * whole[size] for g, a in zip(integers[2:], part.numerators))
+        if multiple * whole[size] != whole * multiple[size] or any(
+            gap % (whole // whole.content()) != 0 for gap in gaps
+        ):
+            raise CheckFailed("the multiple solutions were lifted wrongly")
+        return part
+
     def satisfies(self, equations: Table) -> bool:
         """Exact substitution: whether every root of f gives a solution."""
         field = self.field

@@ -68,13 +68,12 @@ class Reader:
         self._quantities = encloser.quantities
         self._verifier, self._tolerance = Verifier(system, digits), allowed_residual(system, digits)
         # Otherwise a solution is real exactly if its root is.
-        self._roots_decide = system.field.is_real and not system.square_roots
+        self._roots_decide = system.ring.is_real and not system.square_roots
 
     def read(self, real_only: bool, degree: int) -> Reading:
         everything = self._encloser.all
-        # A pair that is not real in a nearby problem may be real in the true one, so it must be certified too.
-        skip = real_only and self._roots_decide and not self._system.field.replaced
-        wanted = [enclosure for enclosure in everything if not (skip and enclosure.root.mirrored)]
+        skip = real_only and self._roots_decide
+        wanted = [enclosure for enclosure in everything if not (skip and enclosure.mirrored)]
         self._encloser.settle(wanted)
         kinds = [self._kind(enclosure) for enclosure in wanted]
         residuals = [*self._job.map(self._checked_residual, [kind.enclosure for kind in kinds if kind])]
@@ -91,10 +90,10 @@ class Reader:
             return None
         outputs = self._quantities.outputs
         if self._roots_decide:
-            real = not enclosure.root.mirrored
+            real = not enclosure.mirrored
         else:
             doubtful = sorted(outputs.values(), key=lambda q: enclosure.values[q].imag.contains(0))
-            real = all(self._is_real(enclosure, quantity) for quantity in doubtful)
+            real = all(self._encloser.is_real(enclosure, quantity) for quantity in doubtful)
         return _Kind(enclosure, sides, real)
 
     def _solutions(self, kind: _Kind, residual: mpmath.mpf) -> list[Solution]:
@@ -120,20 +119,12 @@ class Reader:
             raise CheckFailed(f"mpmath finds a residual of {mpmath.nstr(residual, 3)}")
         return residual
 
-    def _is_real(self, enclosure: Enclosure, quantity: int) -> bool:
-        while True:
-            with precision(enclosure.accuracy + 64):
-                answer = self._quantities.is_real(quantity, enclosure.values[quantity])
-            if answer is not None:
-                return answer
-            self._encloser.tighten(enclosure)
-
     def _is_principal(self, enclosure: Enclosure, side: int) -> bool:
         """A principal square root has a positive real part, or lies on the upper imaginary axis."""
         for unknown, square in self._quantities.squares.items():
             if enclosure.values[unknown].contains(0):
                 continue
-            while enclosure.values[unknown].real.contains(0) and not self._is_real(enclosure, square):
+            while enclosure.values[unknown].real.contains(0) and not self._encloser.is_real(enclosure, square):
                 self._encloser.tighten(enclosure)
             root = enclosure.values[unknown]
             if not (root.imag * side > 0 if root.real.contains(0) else root.real > 0):

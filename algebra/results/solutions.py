@@ -14,12 +14,17 @@ import sympy
 from tabulate import tabulate
 
 from algebra.bases.table import Table
-from algebra.errors import InputError
+from algebra.certify.back_substitution import RootEncloser
+from algebra.errors import InputError, retried
 from algebra.input.expressions import name_of
 from algebra.quotient import planning
+from algebra.quotient.ball_representation import BallRepresentation
+from algebra.quotient.census import Census
 from algebra.quotient.representation import Representation
 from algebra.results.dropped_roots import true_factor
 from algebra.results.evidence import Evidence
+from algebra.results.reading import Reader
+from algebra.results.rounded_eliminants import rounded_eliminant
 from algebra.results.solution import Solution, nearly_coincide
 from algebra.results.storage import FORMAT, exact_data, fields_from, stored_file
 from algebra.rings import FieldPolynomial, Ratio, System, poly_over
@@ -58,6 +63,11 @@ class Solutions[Item: Solution]:
         return "proved" if self.evidence.bound else "probable"
 
     @property
+    def method(self) -> str:
+        """The route that gave the result."""
+        return self.evidence.method or "groebner"
+
+    @property
     def seed(self) -> int:
         return self.evidence.seed
 
@@ -79,7 +89,7 @@ class Solutions[Item: Solution]:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """What was replaced, and what deserves a second look."""
+        """How it was solved, and what deserves a second look."""
         return (*self.remarks, *self._observations())
 
     def _observations(self) -> list[str]:
@@ -99,6 +109,7 @@ class Solutions[Item: Solution]:
     def eliminant(self, unknown: Any, **options: Any) -> sympy.Poly:
         """The monic polynomial with a factor (unknown - value) for each solution, with multiplicity.
 
+        Its coefficients are floats if no small number field holds the constants.
         Takes `timeout`, `progress` and `workers`.
         """
         name = name_of(unknown)
@@ -111,10 +122,31 @@ class Solutions[Item: Solution]:
         if not self.n_complex:
             return sympy.Poly(1, symbol, domain=sympy.QQ)
         with Job(self.seed, **options) as job:
+            if self._is_counted:
+                return rounded_eliminant(self._every_solution(job), name.replace(" ", ""), symbol, self.digits)
             polynomial = self._exact_eliminant(name, ratio, job)
         lead = polynomial.parts[0][polynomial.degree]
         terms = {(k,): [flint.fmpq(part[k], lead) for part in polynomial.parts] for k in range(self.degree + 1)}
         return poly_over(polynomial.field, terms, [symbol])
+
+    @property
+    def _is_counted(self) -> bool:
+        """Whether exact questions go to prime fields, since there can be no representation."""
+        return self.representation is None and not self.system.ring.has_exact_field
+
+    def _every_solution(self, job: Job) -> Sequence[Solution]:
+        """Also those that `real_only` left out."""
+        if len(self) == self.n_complex:
+            return self.listed
+
+        def read() -> list[Solution]:
+            found = BallRepresentation(Census(self.system.saturated(), job), len(self.system.unknowns), job)
+            encloser = RootEncloser(self.system, found, self.digits, job)
+            return Reader(self.system, encloser, self.digits, job).read(False, found.degree).solutions
+
+        if len(solutions := retried(read)) != self.n_complex:
+            raise InputError("eliminant", "some roots were dropped, so this needs all solutions")
+        return solutions
 
     def represented(self, job: Job) -> Representation:
         """There must be a solution."""
@@ -148,8 +180,14 @@ class Solutions[Item: Solution]:
             return self
         names = self.system.shown_outputs
         ratio = self.system.combination({name: job.random.randrange(1 << 60) for name in names})
-        representation = self.represented(job)
-        distinct = representation.count_values(Table.of(self.system.ring, ratio, representation.field), job)
+        if self.representation is None:
+            saturated = self.system.saturated()
+            ratio = Ratio(*map(saturated.ring.taking(self.system.ring.names), ratio))
+            distinct = retried(lambda: Census(saturated, job).count_values(ratio))
+        else:
+            distinct = self.representation.count_values(
+                Table.of(self.system.ring, ratio, self.representation.field), job
+            )
         points = [[solution.balls[name] for name in names] for solution in self]
         repeats = {max(pair) for pair in meeting_boxes(points)}
         kept = [solution for index, solution in enumerate(self) if index not in repeats]
@@ -207,10 +245,7 @@ class Solutions[Item: Solution]:
         }
 
     def as_stored(self) -> dict[str, Any]:
-        # Stages are quick to solve again, whereas their representation may take very long.
-        needs_one = self.n_complex and not self.system.has_stages
-        representation = self.represented(Job(self.seed)) if needs_one else self.representation
-        return self.as_json() | exact_data(self.system, self.remarks, self.listed, representation)
+        return self.as_json() | exact_data(self.system, self.remarks, self.listed, self.representation, self.evidence)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result with its problem and any exact representation. The file appears whole or not at all."""

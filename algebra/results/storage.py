@@ -16,12 +16,12 @@ import mpmath
 import sympy
 
 from algebra import limits
-from algebra.errors import InputError, whole_number
+from algebra.errors import InputError, one_of, whole_number
 from algebra.input.expansion import Expander
 from algebra.input.syntax import parse
 from algebra.input.systems import exact
 from algebra.quotient.representation import Representation
-from algebra.results.evidence import ABOUT_NEARBY, Bound, Evidence, Proof
+from algebra.results.evidence import ABOUT_NEARBY, METHODS, Bound, Count, Evidence, Proof
 from algebra.results.solution import Solution
 from algebra.rings import FieldPolynomial, NumberField, Polynomial, Ratio, Ring, Role, System, text_of
 from algebra.runtime.files import read_text
@@ -47,27 +47,34 @@ def stored_file(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         raise InputError(str(path), f"not a saved result, or a damaged one: {str(error)[:200]}") from None
 
 
-def exact_data(system: System, remarks: Sequence, listed: Sequence, representation: Representation | None) -> dict:
+def problem_data(system: System) -> dict[str, Any]:
+    return {
+        "unknowns": list(map(str, system.unknowns)),
+        "constants": list(map(text_of, system.ring.constants)),
+        "equations": list(map(str, system.equations)),
+        "nonzero": list(map(str, system.nonzero)),
+        "outputs": {name: list(map(str, ratio)) for name, ratio in system.outputs.items()},
+        "shown": list(system.shown),
+        "square_roots": [system.ring.position[root] for root in system.square_roots],
+        "bound": system.bound,
+    } | ({"stages": list(map(len, system.stages))} if system.has_stages else {})
+
+
+def exact_data(
+    system: System, remarks: Sequence, listed: Sequence, representation: Representation | None, evidence: Evidence
+) -> dict[str, Any]:
     """What the printed JSON leaves out."""
     data: dict[str, Any] = {
-        "problem": {
-            "unknowns": list(map(str, system.unknowns)),
-            "constants": list(map(text_of, system.ring.constants)),
-            "equations": list(map(str, system.equations)),
-            "nonzero": list(map(str, system.nonzero)),
-            "outputs": {name: list(map(str, ratio)) for name, ratio in system.outputs.items()},
-            "shown": list(system.shown),
-            "square_roots": [system.ring.position[root] for root in system.square_roots],
-            "bound": system.bound,
-        },
+        "problem": problem_data(system),
         "remarks": list(remarks),
         "enclosures": [
             {name: [_ball_text(ball.real), _ball_text(ball.imag)] for name, ball in solution.balls.items()}
             for solution in listed
         ],
     }
-    if system.has_stages:
-        data["problem"]["stages"] = list(map(len, system.stages))
+    if evidence.method:
+        bound = evidence.bound.name.lower() if evidence.bound else "none"
+        data["evidence"] = {"method": evidence.method, "bound": bound, "count": evidence.count.name.lower()}
     if representation is not None:
         field = representation.field
         polynomials = {"eliminant": [representation.polynomial], "numerators": representation.numerators}
@@ -123,14 +130,29 @@ def fields_from(stored: Mapping[str, Any]) -> tuple[Any, ...]:
         for entry, balls in zip(stored["solutions"], stored["enclosures"], strict=True)
     )
     n_complex, degree = int(stored["n_complex"]), int(stored["degree"])
-    has_roots = (n_complex and not system.has_stages) or "representation" in stored
+    # Stages and paths leave it out until an eliminant is asked for.
+    needs_roots = n_complex and stored.get("evidence", {}).get("method") != "continuation" and not system.has_stages
+    has_roots = "representation" in stored or (
+        needs_roots and ("evidence" not in stored or system.ring.has_exact_field)
+    )
     representation = _representation(stored["representation"], constants, system) if has_roots else None
     remarks = tuple(map(str, stored["remarks"]))
-    proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
-    bound = Bound.THEORY if system.bound == degree else Bound.BEZOUT
+    return listed, n_complex, degree, _evidence(stored, remarks, system), digits, remarks, system, representation
+
+
+def _evidence(stored: Mapping[str, Any], remarks: Sequence[str], system: System) -> Evidence:
     seed = whole_number("seed", stored["seed"], 0)
-    evidence = Evidence(seed, proof, bound if stored["complete"] == "proved" else None)
-    return listed, n_complex, degree, evidence, digits, remarks, system, representation
+    if "evidence" not in stored:
+        proof = Proof.NEARBY if any(remark.endswith(ABOUT_NEARBY) for remark in remarks) else Proof.STORED
+        kind = Bound.THEORY if system.bound == stored["degree"] else Bound.BEZOUT
+        return Evidence(seed, proof, kind if stored["complete"] == "proved" else None, None)
+    given = stored["evidence"]
+    bound, count = (
+        one_of(f"evidence.{key}", given[key], [*(member.name.lower() for member in kinds), *others]).upper()
+        for key, kinds, others in (("bound", Bound, ["none"]), ("count", Count, []))
+    )
+    method = one_of("evidence.method", given["method"], METHODS)
+    return Evidence(seed, Proof.STORED, Bound.__members__.get(bound), method, Count[count])
 
 
 def _system(problem: Mapping[str, Any], constants: Sequence[sympy.Expr]) -> System:

@@ -3,6 +3,7 @@
 import functools
 import operator
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import flint
@@ -15,7 +16,7 @@ _BALL_FUNCTIONS = ("cos", "sin", "tan", "cot", "exp", "log", "asin", "acos", "at
 
 
 def _stays_an_angle(angle: sympy.Expr) -> bool:
-    # sympy would write cos(3 degrees) in nested radicals, which no nearby angle can replace.
+    # sympy would write cos(3 degrees) in nested radicals, which hide its relations to other angles.
     return (angle / sympy.pi).is_Rational and not (12 * angle / sympy.pi).is_Integer
 
 
@@ -101,6 +102,14 @@ def is_real(constant: sympy.Expr) -> bool:
         return constant.is_Rational or ball(constant).imag.is_zero()
 
 
+def height_bits(constants: Iterable[sympy.Expr]) -> int:
+    """The length of the longest rational in them, and so roughly how many bits can cancel."""
+    return max((rational(n).height_bits() for constant in constants for n in constant.atoms(sympy.Rational)), default=0)
+
+
 def approximately(constant: sympy.Expr) -> complex:
-    with precision(256):
-        return complex(ball(constant))
+    for bits in 256, 2048, 16384:
+        with precision(bits):
+            if (value := ball(constant)).rel_accuracy_bits() > 64:
+                break
+    return complex(value)

@@ -1,4 +1,4 @@
-"""Nearby algebraic numbers for constants that no small field holds.
+"""Nearby algebraic numbers for constants that no small field holds, for derivations and exports.
 
 An angle is split into a multiple of 30 degrees and a remainder, and the remainder becomes a rational
 point on the unit circle. Related angles derive from one point, so symmetric designs stay symmetric.
@@ -26,6 +26,10 @@ def _replaceable(constant: sympy.Expr, surds: bool) -> Iterator[sympy.Expr]:
             yield from _replaceable(argument, surds)
     elif not constant.is_Rational and constant is not sympy.I:
         yield constant
+
+
+def are_surds(constants: tuple[sympy.Expr, ...]) -> bool:
+    return not any(True for constant in constants for _ in _replaceable(constant, surds=False))
 
 
 def replacements(constants: tuple[sympy.Expr, ...], bits: int, surds: bool) -> dict[sympy.Expr, sympy.Expr]:

@@ -29,6 +29,10 @@ class FieldPolynomial:
         return max(part.degree() for part in self.parts)
 
     @property
+    def is_real(self) -> bool:
+        return self.field.is_real
+
+    @property
     def bits(self) -> int:
         return max(part.height_bits() for part in self.parts)
 

@@ -10,9 +10,9 @@ from typing import Any
 import flint
 import sympy
 
-from algebra.rings.constants import plain
+from algebra.rings.constants import is_real, plain
 from algebra.rings.monomials import Monomial
-from algebra.rings.number_field import NumberField, field_of
+from algebra.rings.number_field import NumberField, exact_field, field_of
 from algebra.rings.polynomials import Polynomial, as_expression
 
 type Name = sympy.Expr
@@ -54,6 +54,16 @@ class Ring:
     @property
     def field(self) -> NumberField:
         return self._field or field_of(self.constants)
+
+    @property
+    def has_exact_field(self) -> bool:
+        """Whether a small number field holds the constants. If not, `field` is a nearby problem's."""
+        return not self._field.replaced if self._field else exact_field(self.constants) is not None
+
+    @cached_property
+    def is_real(self) -> bool:
+        """True only if the constants' formulas never leave the real line."""
+        return self._field.is_real if self._field else all(map(is_real, self.constants))
 
     @property
     def context(self) -> flint.fmpq_mpoly_ctx:

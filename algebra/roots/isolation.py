@@ -5,12 +5,11 @@ each, and if f is real, a disc centred on the real axis holds a real root.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import flint
 
 from algebra.errors import NeedsPrecision
-from algebra.rings import FieldPolynomial
 from algebra.roots.approximation import approximate_roots
 from algebra.roots.disjointness import meeting_boxes
 from algebra.roots.newton import converged, sharpened
@@ -18,6 +17,20 @@ from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, magnitude, precision
 
 _CLEARLY_NOT_REAL = 2.0**-30
+
+
+class Approximable(Protocol):
+    """A polynomial whose coefficients can be had as `balls` at any precision."""
+
+    @property
+    def degree(self) -> int: ...
+
+    @property
+    def is_real(self) -> bool: ...
+
+    def balls(self) -> flint.arb_poly | flint.acb_poly: ...
+
+    def derivative(self) -> Approximable: ...
 
 
 @dataclass
@@ -46,7 +59,7 @@ class _Disc(NamedTuple):
 class BallPolynomial:
     """Rounds the coefficients once for each precision."""
 
-    def __init__(self, exact: FieldPolynomial) -> None:
+    def __init__(self, exact: Approximable) -> None:
         self._exact = exact
         self._rounded: dict[tuple[int, bool], flint.arb_poly | flint.acb_poly] = {}
 
@@ -65,10 +78,10 @@ def box(centre: Ball, radius: flint.arb) -> Ball:
 class Roots:
     """All roots of a squarefree polynomial. `bits` is the precision that isolating them took."""
 
-    def __init__(self, polynomial: FieldPolynomial, job: Job, bits: int = 192) -> None:
+    def __init__(self, polynomial: Approximable, job: Job, bits: int = 192) -> None:
         self._job = job
         self._degree = polynomial.degree
-        self._real = polynomial.field.is_real
+        self._real = polynomial.is_real
         self._polynomial = BallPolynomial(polynomial)
         self.derivative = BallPolynomial(polynomial.derivative())
         self.bits = max(bits, 64 * (self._degree // 32 + 2))

@@ -14,11 +14,11 @@ from algebra.certify.residuals import allowed_residual
 from algebra.errors import InfinitelyManySolutions, InputError
 from algebra.modular.primes import random_block
 from algebra.quotient import planning
-from algebra.results.evidence import Bound, Proof
+from algebra.results.evidence import ROUNDED_ELIMINANTS, Bound, Count, Proof
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
-from algebra.results.storage import exact_data
-from algebra.rings import NEARBY_BITS, field_of
+from algebra.results.storage import problem_data
+from algebra.rings import NEARBY_BITS, NumberField, field_of, is_zero
 from algebra.runtime.job import Job
 from algebra.runtime.precision import magnitude, precision
 from algebra.solving.solver import Solver
@@ -26,7 +26,7 @@ from algebra.solving.solver import Solver
 # These can be spelt in several ways, so their meaning is checked and not their text.
 _EXACT_DATA = "problem", "representation", "enclosures"
 _MORE_DIGITS = 10
-_NEARNESS = re.compile(r"\d+ digits")  # of a nearby problem, which depends on the digits asked for
+_NEARBY = re.compile("Replaced by nearby exact numbers")
 
 
 def inconsistencies(stored: Any, rewritten: Any, place: str = "", exact: bool = False) -> list[str]:
@@ -69,23 +69,29 @@ def discrepancies(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     same = fresh if _problem(saved)["equations"] == _problem(fresh)["equations"] else _solved_again(saved, fresh, job)
     if same is None:
         return [*faults, "the stored equations have infinitely many solutions"]
-    reached = same.evidence.bound if len(saved) == len(same) else None
-    if saved.evidence.bound is Bound.THEORY and len(saved) == len(fresh):
-        reached = fresh.evidence.bound  # the mechanism's bound holds in any chart
-    if saved.evidence.bound != reached and (same is fresh or saved.evidence.bound):
+    # The mechanism's bound holds in any chart.
+    reached = (fresh if saved.evidence.bound is Bound.THEORY else same).evidence.bound
+    # A file without its evidence, or without its non-real solutions, may say less than is known.
+    must_agree = saved.evidence.bound or (saved.evidence.method and same is fresh and len(saved) == len(same))
+    if must_agree and saved.evidence.bound != reached:
         faults.append(f"complete is {saved.complete!r}, but the problem gives other evidence")
+    if saved.evidence.count is Count.MONODROMY or fresh.evidence.count is Count.MONODROMY:
+        faults += ["the count rests on other evidence"] * (saved.evidence.count != fresh.evidence.count)
     if saved.system.bound not in (None, fresh.system.bound):
         faults.append(f"the bound of {saved.system.bound} solutions does not follow from the problem")
-    said = {_NEARNESS.sub("", remark) for remark in saved.remarks}
-    needed = dict.fromkeys([*same.remarks, *(r for r in fresh.remarks if saved.n_complex and not _NEARNESS.search(r))])
-    needed = needed if saved.n_complex else {}  # by how much an empty result misses is advice, and no claim
-    faults += [f"this note is missing: {remark}" for remark in needed if _NEARNESS.sub("", remark) not in said]
+    # By how much an empty result misses is advice, and no claim.
+    needed = dict.fromkeys([*same.remarks, *fresh.remarks] if saved.n_complex else [])
+    field = saved.representation and saved.representation.field
+    missing = (r for r in needed if r not in saved.remarks and not (r == ROUNDED_ELIMINANTS and field))
+    faults += [f"this note is missing: {remark}" for remark in missing]
+    if field and field.replaced and not any(map(_NEARBY.match, saved.remarks)):
+        faults.append("this note is missing: the eliminant is a nearby problem's")
     faults += _solution_faults(saved, fresh)
     return faults or _exact_faults(saved, fresh, job)
 
 
 def _problem(result: Solutions) -> dict[str, Any]:
-    return exact_data(result.system, (), (), None)["problem"]
+    return problem_data(result.system)
 
 
 def _solved_again(saved: Solutions, fresh: Solutions, job: Job) -> Solutions | None:
@@ -99,7 +105,9 @@ def _solved_again(saved: Solutions, fresh: Solutions, job: Job) -> Solutions | N
 def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
     allowed = allowed_residual(saved.system, saved.digits)
     # Where zeros were not counted, a tiny value may be given as 0.
-    zeros_are_exact = len(saved) == saved.n_complex and not fresh.system.field.replaced
+    zeros_are_exact = len(saved) == saved.n_complex and (
+        saved.evidence.method is not None or saved.system.ring.has_exact_field
+    )
     # Where several solutions count as one, the unknowns that are not shown may be those of any of them.
     hidden = set(map(str, saved.system.unknowns)) - set(saved.unknowns) if _has_dropped_some(saved) else set()
     unmatched = list(range(len(fresh)))
@@ -119,7 +127,9 @@ def _solution_faults(saved: Solutions, fresh: Solutions) -> Iterator[str]:
 
 
 def _has_dropped_some(saved: Solutions) -> bool:
-    return saved.representation is not None and saved.degree < saved.representation.degree
+    if saved.representation is None:
+        return saved.evidence.bound is None and not saved.system.has_stages
+    return saved.degree < saved.representation.degree
 
 
 def _has_digits(ball: flint.acb, digits: int) -> bool:
@@ -129,7 +139,7 @@ def _has_digits(ball: flint.acb, digits: int) -> bool:
 
 def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_exact: bool, hidden: Set[str]) -> bool:
     def holds(ball: flint.acb, value: flint.acb) -> bool:
-        if saved.evidence.proof is Proof.NEARBY:  # the fresh solution is that of a nearer problem
+        if saved.evidence.proof is Proof.NEARBY:  # its balls hold the solutions of another problem
             with precision(4 * saved.digits + 64):
                 return abs(ball - value) < flint.arb(10) ** -saved.digits * abs(value).max(1)
         return ball.overlaps(value) and (value.contains(0) or not (zeros_are_exact and ball.mid().is_zero()))
@@ -141,27 +151,23 @@ def _encloses(saved: Solutions, solution: Solution, fresh: Solution, zeros_are_e
 
 def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     """Those of the stored equations, which for a mechanism are a claim too, and of their representation."""
-    stored_problem, problem = _problem(saved), _problem(fresh)
+    stored_problem, problem, may_drop = _problem(saved), _problem(fresh), _has_dropped_some(saved)
     if stored_problem["equations"] == problem["equations"] and stored_problem["unknowns"] != problem["unknowns"]:
         return ["the unknowns have other names"]
-    if stored_problem != problem or _has_dropped_some(saved):
+    if stored_problem != problem or (may_drop and saved.representation):
         if (again := _solved_again(saved, fresh, job)) is None:
             return ["the stored equations have infinitely many solutions"]
         fresh = again
         if not all(any(_encloses(saved, solution, other, False, set()) for other in fresh) for solution in saved):
             return ["the stored equations are not this problem's"]
-    # A result that was found in stages may have no representation.
-    stored = saved.representation
-    true = fresh.represented(job) if stored is not None and fresh.n_complex else fresh.representation
-    if stored is None or true is None:
-        agree = stored is None and saved.degree == fresh.degree and (saved.n_complex or true is None)
+    stored, system = saved.representation, saved.system
+    if stored is None or not fresh.n_complex:
+        agree = stored is None and (saved.degree == fresh.degree or (0 < saved.degree < fresh.degree and may_drop))
         return [] if agree else ["the stored equations have another number of solutions"]
-    system = saved.system
     field = field_of(system.ring.constants, stored.field.nearby_bits or NEARBY_BITS)
-    if not field.is_same(stored.field):
+    if not _are_same(field, stored.field):
         return ["the field of the representation is not that of the constants"]
-    if not field.is_same(true.field):
-        true = planning.represent_finite(system.over(field), job)
+    true = fresh.representation or planning.represent_finite(system.over(field), job)
     # The poles of 1 / (a random linear polynomial) tell any two sets of points apart, and their multiplicities.
     form = sum(job.random.getrandbits(60) * system.ring[x] for x in system.unknowns) + job.random.getrandbits(60)
     ratio = Table.of(system.ring, [system.ring.constant(1), form], field)
@@ -171,3 +177,11 @@ def _exact_faults(saved: Solutions, fresh: Solutions, job: Job) -> list[str]:
     if len(counts) > 1 or block.alive.mean() <= 0.5 or not same[block.alive].all():
         return ["the representation does not belong to this problem"]
     return []
+
+
+def _are_same(field: NumberField, stored: NumberField) -> bool:
+    """A field that was read from a file may spell its numbers differently."""
+    keys = "minimal_polynomial", "elements", "is_real", "nearby_bits"
+    pairs = zip((field.theta, *field.replaced), (stored.theta, *stored.replaced))
+    alike = all(getattr(field, key) == getattr(stored, key) for key in keys)
+    return alike and len(field.replaced) == len(stored.replaced) and all(is_zero(a - b) for a, b in pairs)

@@ -32,7 +32,7 @@ def solve(
     timeout: float | None = None,
     progress: Progress = False,
     workers: int | None = None,
-    method: str = "groebner",
+    method: str = "auto",
     memory: Memory | None = None,
 ) -> Solutions:
     """Every real and complex solution, with proved enclosures and exact multiplicities.

@@ -3,6 +3,7 @@
 The partial solutions form a tree. Whatever depends on no later stage is computed once at a node, for all its leaves.
 """
 
+import dataclasses
 import functools
 import math
 import operator
@@ -19,7 +20,7 @@ from algebra.certify.evaluation import Evaluator
 from algebra.certify.quadratic_stage import QuadraticStage, Restriction, Unproved, lines_and_quadric
 from algebra.certify.residuals import Verifier, allowed_residual
 from algebra.errors import InfinitelyManySolutions, TooManySolutions
-from algebra.results.evidence import UNPROVED_ZEROS, Bound, Evidence, Proof, nearby_notes
+from algebra.results.evidence import ROUNDED_ELIMINANTS, UNPROVED_ZEROS, Bound, Evidence, Proof
 from algebra.results.reading import centred, in_order, shown_angles
 from algebra.results.solution import Solution
 from algebra.results.solutions import Solutions
@@ -40,7 +41,7 @@ def solve_in_stages(system: System, digits: int, real_only: bool, solve: Solve, 
     ring = system.ring
     is_plain = len(ring.names) == len(ring.unknowns) + len(ring.constants) and not system.square_roots
     is_square = len(system.equations) == len(ring.unknowns) and all(system.equations)
-    if not (system.has_stages and is_plain and is_square and not system.nonzero and system.field.is_real):
+    if not (system.has_stages and is_plain and is_square and not system.nonzero and ring.is_real):
         return None
     stages = _closed_stages(system)
     if not stages:
@@ -55,7 +56,7 @@ def solve_in_stages(system: System, digits: int, real_only: bool, solve: Solve, 
                 leaves = tree.leaves(head.nodes)
                 # A value that is merely tiny shows itself at a higher precision.
                 if factor > 1 or not any(leaf.has_doubtful_zero for leaf in leaves):
-                    return tree.result(leaves, head.bound, real_only)
+                    return tree.result(leaves, head.evidence, real_only)
         except Unproved:
             continue
     return None
@@ -121,7 +122,7 @@ class _Node(NamedTuple):
 
 class _Head(NamedTuple):
     nodes: list[_Node]
-    bound: Bound | None
+    evidence: Evidence
 
 
 class _Level:
@@ -172,10 +173,10 @@ class _Tree:
         self._levels = [_Level(system, stage.places, digits, with_constants=False) for stage in job.each(stages)]
 
     def head(self, solve: Solve, bits: int) -> _Head | None:
-        """None unless it has finitely many solutions, at least one, and they are those of the true constants."""
+        """None unless it has finitely many solutions, and at least one."""
         later = [0] * (len(self._system.unknowns) - self._head_size)
         if not self._head_size:
-            return _Head([_Node(list(map(flint.arb, later)))], Bound.BEZOUT)
+            return _Head([_Node(list(map(flint.arb, later)))], Evidence(self._job.seed, Proof.STAGES, Bound.BEZOUT))
         ring = self._system.ring.without(self._system.unknowns[self._head_size :])
         equations = tuple(map(ring.taking(self._system.ring.names), self._first.equations))
         outputs = {str(k): Ratio(ring[unknown], ring.constant(1)) for k, unknown in enumerate(ring.unknowns)}
@@ -184,13 +185,13 @@ class _Tree:
             solved = solve(system, min(math.ceil(bits * math.log10(2)), limits.OUTPUT_DIGITS))
         except InfinitelyManySolutions:
             return None
-        if not solved.n_complex or solved.evidence.proof is Proof.NEARBY:
+        if not solved.n_complex:
             return None
         nodes = []
         for solution in solved:
             point = [*(solution.balls[name] for name in outputs), *map(flint.acb, later)]
             nodes.append(_Node([x.real for x in point] if solution.is_real else point, solution.multiplicity))
-        return _Head(nodes, solved.evidence.bound)
+        return _Head(nodes, solved.evidence)
 
     def leaves(self, nodes: list[_Node]) -> list[_Node]:
         nodes = [self._first.read(node) for node in self._job.each(nodes)]
@@ -205,17 +206,17 @@ class _Tree:
                 raise TooManySolutions(f"there are more than {limits.SOLUTIONS} solutions, counted with multiplicity")
         return nodes
 
-    def result(self, leaves: list[_Node], bound: Bound | None, real_only: bool) -> Solutions | None:
+    def result(self, leaves: list[_Node], head: Evidence, real_only: bool) -> Solutions | None:
         """None if elimination should tell which values are exactly zero, and can do so quickly."""
         system, n_complex, degree = self._system, sum(leaf.copies for leaf in leaves), _degree(leaves)
-        notes = [*system.notes, *nearby_notes(system.field, Proof.STAGES)]
-        if any(leaf.has_doubtful_zero for leaf in leaves) and not system.field.replaced:
+        notes = [*system.notes, *[ROUNDED_ELIMINANTS] * (not system.ring.has_exact_field)]
+        if any(leaf.has_doubtful_zero for leaf in leaves):
             if degree <= _MOST_SOLUTIONS_TO_COUNT_ZEROS:
                 return None
             notes.append(UNPROVED_ZEROS)
         wanted = (leaf for leaf in self._job.each(leaves) if leaf.is_real or not real_only)
         listed = in_order(solution for leaf in wanted for solution in self._solutions(leaf))
-        evidence = Evidence(self._job.seed, Proof.STAGES, bound if len(listed) == n_complex else None)
+        evidence = dataclasses.replace(head, proof=Proof.STAGES, bound=head.bound if len(listed) == n_complex else None)
         return Solutions(tuple(listed), n_complex, degree, evidence, self._digits, tuple(notes), system, None)
 
     def _solutions(self, leaf: _Node) -> Iterator[Solution]:

@@ -36,7 +36,9 @@ def main() -> None:
 @JSON
 @click.option("--digits", type=int, default=30, show_default=True, help="Proved digits of every number.")
 @click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
-@click.option("--method", default="groebner", show_default=True, help="Or sylvester, dixon or sympy.")
+@click.option(
+    "--method", default="auto", show_default=True, help="Or groebner, continuation, sylvester, dixon or sympy."
+)
 @click.option("--tolerance", help="How far an over-constrained mechanism's loops may be from closing.")
 @click.option("--inputs", type=_PATH, help="A CSV file with a row of inputs for each case to solve.")
 @click.option("--out", type=_PATH, help="Save the result: as JSON or, with --inputs, as .parquet or .csv.")
@@ -59,7 +61,7 @@ def solve(
             raise algebra.InputError("--tolerance", "only mechanisms take one")
         problem = problem.changed(tolerance=tolerance)
     if inputs:
-        if plot or options["digits"] != 30 or options["method"] != "groebner":
+        if plot or options["digits"] != 30 or options["method"] != "auto":
             raise algebra.InputError("--inputs", "it does not go with --plot, --digits or --method")
         solve_table(problem, inputs, out, as_json, **{key: options[key] for key in ("workers", "timeout", "progress")})
         return

@@ -22,8 +22,6 @@ from mechanisms.geometry.vectors import each
 from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 
-_ROUNDED_DIGITS = 40
-
 
 def pose_names(body: str, dimensions: int) -> list[list[str]]:
     """The outputs that hold a body's pose: each row of its rotation, followed by that of its position."""
@@ -98,9 +96,7 @@ class Formulation:
         system = dataclasses.replace(
             self.system, equations=tuple(equations), outputs=outputs, square=(), stages=(), bound=None
         )
-        # An identity between constants that no field holds would send some of the extra solutions to infinity.
-        rounded = system.ring.constants if system.field.replaced else ()
-        return system.at({c: sympy.Rational(str(algebra.plain(c).evalf(_ROUNDED_DIGITS))) for c in rounded}), lengths
+        return system, lengths
 
     def _over_one_denominator(self, polynomials: Sequence[Any]) -> list[algebra.Ratio]:
         """In projective unknowns, a constraint's polynomial is its gap times a power of their squared norm."""

@@ -1,0 +1,128 @@
+"""When the search is over: a bound or a count modulo primes says how many solutions there are."""
+
+import contextlib
+import dataclasses
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from algebra import limits
+from algebra.continuation.refinement import PathEncloser
+from algebra.continuation.scaled import OutOfRange, Scaled
+from algebra.continuation.search import Search
+from algebra.errors import CheckFailed, OverBudget
+from algebra.quotient.census import Census
+from algebra.quotient.memory import Memory
+from algebra.results.bounds import Bounds
+from algebra.rings import Polynomial, System
+from algebra.runtime.job import Job
+
+# A Gröbner matrix of this size takes about a second. Beyond it, a bound is tried first.
+_LONG_ENTRIES = 3_000_000
+_MOST_TO_TELL_APART = 500
+_LARGEST_WEIGHT = 100
+
+
+class Found(NamedTuple):
+    """All solutions. If they were not `counted` modulo primes, only a bound says so."""
+
+    encloser: PathEncloser
+    counted: bool
+
+
+def by_paths(system: System, digits: int, job: Job, memory: Memory, first: Census | bool) -> Found | None:
+    """None if there are infinitely many solutions or none, if some are multiple, or if some were not found.
+
+    `first` is the census of the equations, if there is one, or else whether it is known to be quick.
+    """
+    if len(system.equations) < len(system.unknowns):
+        return None
+    surplus = system.equations if len(system.equations) > len(system.unknowns) else ()
+    square = dataclasses.replace(
+        system, equations=_square(system, job), square=(), bound=None if surplus else system.bound
+    )
+    try:
+        scaled = Scaled(square, [*system.nonzero, *surplus])
+    except OutOfRange:
+        return None
+    route = _Route(square, Search(scaled, job, memory), job)
+    if not route.find_all(first if not surplus or isinstance(first, bool) else True):
+        return None
+    route.search.remember()
+    proved, counted = route.search.proved, route.counted
+    is_kept = route.is_allowed() & ~proved.is_nonzero[:, len(system.nonzero) :].any(axis=1)
+    if surplus:
+        # Balls exclude the solutions of the square part that fail another equation. The rest must be as many as all.
+        counted = system.saturated()
+        census = Census(counted, job)
+        if census.dimension or census.degree != proved.copies[is_kept].sum() or census.confirmed_dimension():
+            return None
+    rows = np.flatnonzero(is_kept).tolist()
+    encloser = PathEncloser(system, square.equations, proved, rows, counted or square, digits, job)
+    return Found(encloser, counted is not None) if rows else None
+
+
+def _square(system: System, job: Job) -> tuple[Polynomial, ...]:
+    """The equations of highest degree, each plus random multiples of the surplus ones."""
+    count = len(system.unknowns)
+    if system.square or len(system.equations) == count:
+        return system.square or system.equations
+    scaled = (equation / max(map(abs, equation.coeffs())) for equation in system.equations)
+    equations = sorted(scaled, key=lambda equation: -max(sum(monomial[:count]) for monomial in equation.monoms()))
+    weights = [*range(-_LARGEST_WEIGHT, 0), *range(1, _LARGEST_WEIGHT)]
+    return tuple(
+        f + sum(g * job.random.choice(weights) / _LARGEST_WEIGHT for g in equations[count:]) for f in equations[:count]
+    )
+
+
+class _Route:
+    """For a square system. `counted` is the system whose count was reached, if that was no bound."""
+
+    def __init__(self, system: System, search: Search, job: Job) -> None:
+        self._system, self.search, self._job, self._bounds = system, search, job, Bounds(system)
+        self.counted: System | None = None
+
+    def is_allowed(self) -> np.ndarray:
+        return self.search.proved.is_nonzero[:, : len(self._system.nonzero)].all(axis=1)
+
+    def _count(self) -> int:
+        return int(self.search.proved.copies[self.is_allowed()].sum())
+
+    def find_all(self, first: Census | bool) -> bool:
+        paths = self.search.paths
+        may_reach = first is False and paths <= limits.PATH_SOLUTIONS and self.search.may_reach_bezout()
+        if may_reach and paths == self._bounds.bezout and self._reaches(paths, attempts=2):
+            return True
+        census = first if isinstance(first, Census) else None
+        with contextlib.suppress(OverBudget):
+            census = census or Census(self._system, self._job, _LONG_ENTRIES)
+        least = self._bounds.least if census is None else None
+        if least and least <= limits.PATH_SOLUTIONS and self._reaches(least, attempts=3):
+            return True
+        census = census or Census(self._system, self._job)
+        if self._system.nonzero and self._reaches_count(census, attempts=1):
+            return True
+        census = Census(self._system.saturated(), self._job) if self._system.nonzero else census
+        if self._reaches_count(census, attempts=2):
+            return True
+        may_be_simple = not census.dimension and (
+            census.degree > _MOST_TO_TELL_APART or census.distinct == census.degree
+        )
+        return may_be_simple and self._reaches_count(census, attempts=None)
+
+    def _reaches_count(self, census: Census, attempts: int | None) -> bool:
+        if census.dimension or not self._reaches(census.degree, attempts):
+            return False
+        self.counted = census.system
+        return True
+
+    def _reaches(self, goal: int, attempts: int | None) -> bool:
+        def is_done() -> bool:
+            return self._count() >= goal
+
+        if not is_done():
+            any(is_done() for _ in itertools.islice(self.search.attempts(goal, is_done), attempts))
+        if self._count() > goal:
+            raise CheckFailed("more solutions were proved than were counted")
+        return is_done()

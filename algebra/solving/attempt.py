@@ -1,0 +1,149 @@
+"""One attempt at a system in affine unknowns: the choice of route, and its steps in order."""
+
+import contextlib
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from algebra.certify.back_substitution import RootEncloser
+from algebra.certify.enclosure import Encloser
+from algebra.errors import OverBudget
+from algebra.quotient import planning
+from algebra.quotient.ball_representation import BallRepresentation
+from algebra.quotient.census import Census
+from algebra.quotient.memory import Memory
+from algebra.quotient.representation import Representation
+from algebra.results.bounds import Bounds
+from algebra.results.evidence import ROUNDED_ELIMINANTS, Count, Evidence, Proof
+from algebra.results.reading import Reader
+from algebra.results.solutions import Solutions
+from algebra.rings import Polynomial, System, without_zero_terms
+from algebra.runtime.job import Job
+lazy from algebra.continuation.route import by_paths
+lazy from algebra.resultants import route
+lazy from algebra.resultants.points import Undecided
+
+# Up to here, replaying a Gröbner basis in balls is quicker than following paths.
+_SMALL_ENTRIES, _SMALL_DEGREE = 4_000, 20
+
+
+class Attempt:
+    """Each route gives the solutions or, if they are infinitely many, their dimension."""
+
+    def __init__(self, given: System, digits: int, real_only: bool, job: Job, memory: Memory) -> None:
+        self._given, self._digits, self._real_only, self._job, self._memory = given, digits, real_only, job, memory
+        self._system, self._exact = distinct(given)
+        self._bounds = Bounds(self._exact or self._system)
+
+    def by(self, method: str) -> Solutions | int:
+        """The choice of route. Paths may fail, so elimination has the last word."""
+        if method not in ("auto", "groebner", "continuation"):
+            return self._by_resultants(method)
+        # One unknown needs no elimination, and its roots are isolated faster than paths would find them.
+        may_choose = method == "auto" and len(self._system.unknowns) > 1
+        first: Census | bool = False
+        try:
+            if method != "continuation":
+                return self._eliminated(may_choose) if self._exact else self._in_balls(may_choose)
+        except OverBudget as over:
+            first = over.count
+        solutions = self._by_paths(first)
+        if solutions is not None:
+            return solutions
+        return self._eliminated(False) if self._exact else self._in_balls(False)
+
+    def _eliminated(self, if_quick: bool, *remarks: str) -> Solutions | int:
+        assert self._exact
+        bound = min(filter(None, (self._bounds.bezout, self._bounds.bezout and self._system.bound)), default=None)
+        found = planning.represent(self._exact, self._job, Memory() if remarks else self._memory, bound, if_quick)
+        return self._from_roots(found, "groebner", *remarks)
+
+    def _in_balls(self, if_quick: bool, *remarks: str) -> Solutions | int:
+        system, job = self._system, self._job
+        census = Census(system, job, planning.QUICK_ENTRIES if if_quick else math.inf)
+        is_small = census.quotient.run.entries <= _SMALL_ENTRIES and census.degree <= _SMALL_DEGREE
+        if if_quick and census.dimension == 0 and not is_small:
+            raise OverBudget(census)
+        if system.nonzero and census.dimension >= 0:
+            census = Census(system.saturated(), job)
+        found = (
+            census.confirmed_dimension() if census.dimension else BallRepresentation(census, len(system.unknowns), job)
+        )
+        return self._from_roots(found, "groebner", *remarks)
+
+    def _by_resultants(self, method: str) -> Solutions | int:
+        dependent = "Solved by the Gröbner route, so this is no independent check: resultants need"
+        if not self._exact:
+            return self._in_balls(False, f"{dependent} constants in a small number field.")
+        routes: dict[str, route.Finder] = {
+            f"resultants ({method}) and back-substitution, without a Gröbner basis": functools.partial(
+                route.by_resultants, method
+            ),
+            "the Gröbner-Sylvester hybrid: resultants alone were too large or inconclusive": route.by_hybrid,
+        }
+        for (name, find), label in zip(routes.items(), (method, "hybrid")):
+            with contextlib.suppress(Undecided):
+                return self._from_roots(route.represent(find, self._exact, self._job), label, f"Solved by {name}.")
+        return self._eliminated(False, f"{dependent} simple solutions.")
+
+    def _from_roots(
+        self, found: Representation | BallRepresentation | int, method: str, *remarks: str
+    ) -> Solutions | int:
+        system = self._system
+        evidence = Evidence(self._job.seed, Proof.SUBSTITUTION if self._exact else Proof.BALLS, None, method)
+        if isinstance(found, int):
+            empty: Solutions = Solutions((), 0, 0, evidence, self._digits, (*system.notes, *remarks), system, None)
+            return found if found > 0 else empty
+        if found.weights is None and (len(system.equations) == len(system.unknowns) or system.square):
+            evidence = dataclasses.replace(evidence, proof=Proof.KRAWCZYK)
+        encloser = RootEncloser(system, found, self._digits, self._job)
+        solutions = self._read(
+            encloser, found.degree, evidence, remarks, found if isinstance(found, Representation) else None
+        )
+        if evidence.proof is not Proof.KRAWCZYK or len(solutions) < solutions.n_complex:
+            return solutions
+        return dataclasses.replace(
+            solutions, evidence=dataclasses.replace(evidence, bound=self._bounds.reached_by(found.degree))
+        )
+
+    def _by_paths(self, first: Census | bool) -> Solutions | None:
+        if (found := by_paths(self._system, self._digits, self._job, self._memory, first)) is None:
+            return None
+        degree = sum(enclosure.copies for enclosure in found.encloser.all)
+        count = Count.PRIMES if found.counted or self._bounds.bezout == degree else Count.BOUND
+        evidence = Evidence(self._job.seed, Proof.KRAWCZYK, self._bounds.reached_by(degree), "continuation", count)
+        return self._read(found.encloser, degree, evidence)
+
+    def _read(
+        self,
+        encloser: Encloser,
+        degree: int,
+        evidence: Evidence,
+        remarks: Sequence[str] = (),
+        representation: Representation | None = None,
+    ) -> Solutions:
+        listed, n_complex, degree = Reader(self._given, encloser, self._digits, self._job).read(self._real_only, degree)
+        notes = (*self._system.notes, *remarks, *[ROUNDED_ELIMINANTS] * (self._exact is None))
+        return Solutions(tuple(listed), n_complex, degree, evidence, self._digits, notes, self._system, representation)
+
+
+def distinct(system: System) -> tuple[System, System | None]:
+    """The system without the equations that are zero or repeat another, and the same over its exact field."""
+    system.require_numbers()
+    exact = system.over(system.field) if system.ring.has_exact_field else None
+    kept, images = [], []
+    alike: dict[Any, list[Polynomial]] = {}
+    if exact is None:
+        system = without_zero_terms(system)
+    for equation, image in zip(system.equations, (exact or system).equations):
+        if image:
+            monic = image / image.leading_coefficient()
+            others = alike.setdefault((len(monic), monic.monomial(0), monic.coefficient(len(monic) - 1)), [])
+            if monic not in others:
+                others.append(monic)
+                kept.append(equation)
+                images.append(monic)
+    exact = exact and dataclasses.replace(exact, equations=tuple(images), bound=system.bound)
+    return dataclasses.replace(system, equations=tuple(kept)), exact
