@@ -12,6 +12,7 @@ lazy from algebra.elimination.interface import (
 )
 lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, TimeLimitReached
 lazy from algebra.families.family import Family
+lazy from algebra.families.symmetric import SymmetricFamily
 lazy from algebra.families.tubes import along, follow_branch
 lazy from algebra.ideals.interface import groebner
 lazy from algebra.input.files import parse_system, read_system
@@ -50,6 +51,7 @@ __all__ = [
     "Solution",
     "Solutions",
     "Solver",
+    "SymmetricFamily",
     "System",
     "TimeLimitReached",
     "Work",

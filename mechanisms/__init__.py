@@ -17,6 +17,7 @@ lazy from mechanisms.kinematics.inverse import WorkingMode
 lazy from mechanisms.kinematics.modes import Mode, Modes
 lazy from mechanisms.model.limbs import Joint, Limb
 lazy from mechanisms.synthesis.dyads import Burmester, SSDyad
+lazy from mechanisms.synthesis.paths import FourBarPath
 lazy from mechanisms.truth.datasets import make_dataset, open_dataset
 lazy from mechanisms.truth.scoring import score
 lazy from mechanisms.workspace import Workspace
@@ -30,6 +31,7 @@ __all__ = [
     "Delta",
     "FiveBar",
     "FiveSPSOneCCS",
+    "FourBarPath",
     "Joint",
     "Limb",
     "Linkage",

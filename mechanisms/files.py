@@ -23,10 +23,12 @@ from mechanisms.geometry import arguments
 from mechanisms.kinematics.modes import Modes
 from mechanisms.kinematics.problem import Answer, Problem
 from mechanisms.synthesis.dyads import Burmester, SSDyad
+from mechanisms.synthesis.paths import FourBarPath
 
 _CLASSES: tuple[type[Problem], ...] = (
     *(Mechanism, Linkage, Stewart, SixPSS, SixRSS, FiveSPSOneCCS, ThreeRPS, UPSTwoRPS, TwoRTRAndRSR, Delta),
     *(SphericalThreeRRR, AgileEye, ThreeRPR, ThreeRRR, FiveBar, RedundantThreeRR, Burmester, SSDyad, Serial),
+    FourBarPath,
 )
 KINDS = {kind.kind: kind for kind in _CLASSES}
 _FILE_CHARACTERS = 200_000

@@ -1,6 +1,7 @@
 """From the roots of a representation to enclosures of the solutions."""
 
 import flint
+import numpy as np
 
 from algebra.bases.table import Table
 from algebra.certify.enclosure import GUARD_BITS, Encloser, Enclosure, rounded_up, scale_of
@@ -97,3 +98,12 @@ class RootEncloser(Encloser):
                         return point
             rough &= missing < bits
             self._lost_bits = bits - enclosure.accuracy + int(min(missing, bits)) + 16
+
+
+def rough_points(representation: Representation, job: Job) -> np.ndarray:
+    """A row of complex doubles for each solution, but for conjugates. Nothing is proved of them."""
+    roots = Roots(representation.polynomial, job)
+    numerators = [*map(BallPolynomial, representation.numerators)]
+    with precision(2 * roots.bits + representation.polynomial.bits):
+        refined = [*map(roots.refine, job.each(roots.all))]
+        return np.array([[complex(g(root) / roots.derivative(root)) for g in numerators] for root in refined])

@@ -125,3 +125,15 @@ class CountedFacts:
         mirrored = meeting_boxes([[ball] for ball in (*balls, *(ball.conjugate(exact=True) for ball in balls))])
         across = (pair for pair in map(sorted, mirrored) if pair[0] < len(balls) <= pair[1])
         return len({(labels[first], labels[second - len(balls)]) for first, second in across}) == paired or None
+
+
+class NoFacts:
+    """For a real system that is too large to count modulo a prime."""
+
+    compares_all, deciding_bits = False, limits.DECIDING_BITS
+
+    def zeros(self, patterns: Collection[Pattern]) -> dict[Pattern, int]:
+        return {}
+
+    def is_real(self, quantity: int, value: flint.acb, values: Callable[[], list[flint.acb]]) -> bool | None:
+        return None

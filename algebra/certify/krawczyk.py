@@ -1,6 +1,7 @@
 """Proves that a box holds exactly one solution of a square system, and that it is simple."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import flint
 
@@ -16,8 +17,11 @@ class Krawczyk:
     def __init__(self, ring: Ring, equations: Sequence[Polynomial]) -> None:
         size = self._size = len(equations)
         self.values = Evaluator(ring, equations)
-        self._jacobian = Evaluator(ring, [f.derivative(v) for f in equations for v in range(size)])
-        self._identity = flint.arb_mat(size, size, 1)
+        self._ring, self._equations, self._identity = ring, equations, flint.arb_mat(size, size, 1)
+
+    @cached_property
+    def _jacobian(self) -> Evaluator:
+        return Evaluator(self._ring, [f.derivative(v) for f in self._equations for v in range(self._size)])
 
     def _linearised(self, region: Sequence[Ball]) -> tuple[flint.arb_mat, flint.arb_mat]:
         """J(region), and any approximate inverse of it."""
@@ -28,6 +32,16 @@ class Krawczyk:
     def newton_step(self, point: Sequence[Ball]) -> list[Ball]:
         _, inverse = self._linearised(point)
         return (inverse * type(inverse)(self._size, 1, self.values(point))).entries()
+
+    def enclose_near(self, point: Sequence[Ball], radius: flint.arb) -> list[Ball] | None:
+        """As `enclose`, about the point to which Newton's method leads from this one."""
+        for _ in range(flint.ctx.prec.bit_length()):
+            point = [coordinate.mid() for coordinate in point]
+            step = self.newton_step(point)
+            point = [coordinate - change for coordinate, change in zip(point, step)]
+            if all(change.contains(0) or abs(change) * abs(change) < radius * 2.0**-80 for change in step):
+                break
+        return self.enclose(point, radius)
 
     def enclose(self, point: Sequence[Ball], radius: flint.arb) -> list[Ball] | None:
         """A tight enclosure of the only solution within `radius` of the point, or None if unproved.

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from algebra.continuation.proved import Fibre
+from algebra.continuation.proved import Fibre, Orbit
 from algebra.continuation.scaled import Care, Homotopy, leading
 from algebra.runtime.job import Job
 
@@ -30,17 +30,21 @@ class Graph:
         # For each direction of each line, the solutions that have travelled it or have arrived by its reverse.
         self._done: dict[tuple[int, int], set[int]] = {}
 
-    def add_member(self, parameters: np.ndarray) -> int:
+    def add_member(self, parameters: np.ndarray, orbit: Orbit | None = None) -> int:
         number = len(self.members)
         self.members.append(parameters)
-        self.fibres.append(Fibre(self._size, _DIGITS))
+        self.fibres.append(Fibre(self._size, _DIGITS, orbit))
         self._done |= {line: set() for other in range(number) for line in ((other, number), (number, other))}
         return number
 
-    def send(self, points: np.ndarray, starts: np.ndarray, member: int, care: Care) -> None:
-        """Solutions of other members, a row of `starts` for each."""
+    def send(self, points: np.ndarray, starts: np.ndarray, member: int, care: Care) -> np.ndarray:
+        """Solutions of other members, a row of `starts` for each. Returns their numbers at this one, or -1."""
         ends = self._homotopy.follow(points, starts, self.members[member], care, self._job)
+        return self._arrived(member, ends)
+
+    def _arrived(self, member: int, ends: np.ndarray) -> np.ndarray:
         self.fibres[member].add(self._arrive(member, ends))
+        return self.fibres[member].find(leading(ends))
 
     def step(self, expected: int, care: Care, wanted: int | None = None) -> bool:
         """Follows the paths that are likeliest to end in a new solution, above all of the `wanted` member.
@@ -69,9 +73,6 @@ class Graph:
         ends = self._homotopy.follow(points, starts, targets, care, self._job)
         cuts = [*itertools.accumulate(map(len, chosen.values()))][:-1]
         for ((source, target), numbers), arrived in zip(chosen.items(), np.split(ends, cuts)):
-            self.fibres[target].add(self._arrive(target, arrived))
             self._done[source, target].update(numbers)
-            self._done[target, source].update(
-                number for number in self.fibres[target].find(leading(arrived)).tolist() if number >= 0
-            )
+            self._done[target, source].update(set(self._arrived(target, arrived).tolist()) - {-1})
         return True

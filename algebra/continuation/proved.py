@@ -1,14 +1,23 @@
 """The distinct simple solutions that Krawczyk's test has proved so far."""
 
+from collections.abc import Callable, Iterable, Sequence
+
+import flint
 import numpy as np
 
+from algebra.certify.enclosure import scale_of
 from algebra.continuation.scaled import Scaled, as_kind, leading
 from algebra.homotopy.arithmetic import DOUBLE_DOUBLE
+from algebra.homotopy.program import split
 from algebra.runtime.job import Job, Work
+from algebra.runtime.precision import precision
+
+type Orbit = Callable[[np.ndarray], np.ndarray]
 
 _AT_ONCE = 512
 _ROUNDING = 2.0**-44
-_WIDEST_DISC = 1e-13
+_WIDEST_DISC, _LARGEST_DOUBT = 1e-13, 1e-4
+_MOST_IN_BALLS, _BALL_BITS, _DISC_BITS = 60, 448, 96
 # Only a guess at which discs to centre on the real axis; the test then proves it or fails.
 _NEARLY_REAL = 1e-20
 
@@ -18,9 +27,13 @@ def _weights(size: int) -> np.ndarray:
 
 
 class Fibre:
-    """Complex points, of which those that agree to so many `digits` count as one. Nothing here is trusted."""
+    """Complex points, of which those that agree to so many `digits` count as one. Nothing here is trusted.
 
-    def __init__(self, size: int, digits: int) -> None:
+    So do those of one `orbit`, which gives a stack of the points' images under some symmetries.
+    """
+
+    def __init__(self, size: int, digits: int, orbit: Orbit | None = None) -> None:
+        self._orbit = orbit
         self.points, self._numbers, self._digits = np.empty((0, size), dtype=complex), dict[complex, int](), digits
 
     def __len__(self) -> int:
@@ -28,8 +41,9 @@ class Fibre:
 
     def _keys(self, points: np.ndarray) -> list[complex]:
         with np.errstate(all="ignore"):
-            norms = 1 + np.abs(points).sum(axis=1)
-            keys = points @ ([1, 1j] @ _weights(points.shape[1])) / norms + np.log(norms)
+            images = self._orbit(points) if self._orbit else points[None]
+            norms = 1 + np.abs(images).sum(axis=2)
+            keys = (images @ ([1, 1j] @ _weights(points.shape[1])) / norms + np.log(norms)).mean(axis=0)
             return np.round(keys, self._digits).tolist()
 
     def find(self, points: np.ndarray) -> np.ndarray:
@@ -57,7 +71,7 @@ class Proved:
     def __init__(self, scaled: Scaled, job: Job) -> None:
         self.scaled, self._job, self._tried = scaled, job, Fibre(scaled.size, 10)
         self.points, self.radii = np.empty((0, scaled.size, *DOUBLE_DOUBLE)), np.empty((0, scaled.size))
-        self.copies = np.empty(0, dtype=int)
+        self.copies, self._doubtful = np.empty(0, dtype=int), list[tuple[float, np.ndarray]]()
         self.is_nonzero = np.empty((0, len(scaled.factors) - scaled.size), dtype=np.bool_)
 
     def __len__(self) -> int:
@@ -80,10 +94,39 @@ class Proved:
             return
         chunks = np.array_split(ends, -(-len(ends) // _AT_ONCE))
         parts = self._job.map(self._tested, chunks, Work.KERNELS) if len(chunks) > 1 else [self._tested(ends)]
+        self._keep(parts)
+
+    def _keep(self, parts: Iterable[Sequence[np.ndarray]]) -> None:
         old = self.points, self.radii, self.copies, self.is_nonzero
         arrays = [np.concatenate(column) for column in zip(old, *parts)]
         kept = self._apart(*arrays[:2])
         self.points, self.radii, self.copies, self.is_nonzero = (array[kept] for array in arrays)
+
+    def insist(self) -> None:
+        """Tries balls on the likeliest of the points that double-doubles could not prove."""
+        doubtful, self._doubtful = sorted(self._doubtful, key=lambda entry: entry[0])[:_MOST_IN_BALLS], []
+        with precision(_BALL_BITS):
+            self._keep([*filter(None, (self._tested_in_balls(point) for _, point in self._job.each(doubtful)))])
+
+    def _tested_in_balls(self, point: np.ndarray) -> list[np.ndarray] | None:
+        scaled, start = self.scaled, self.scaled.balls(point.tolist(), real=False)
+        radius = flint.arb((1, scale_of(start) - _DISC_BITS))
+        found = scaled.krawczyk.enclose_near(start, radius * 2.0**-100)
+        if found is None:
+            return None
+        real = scaled.is_real and all(x.imag.contains(0) for x in found)
+        parts = [[split(part.mid() / scale)[:2] for part in (x.real, x.imag)] for x, scale in zip(found, scaled.scales)]
+        point = np.transpose(parts, (0, 2, 1)) * [1, not real]
+        centre = scaled.balls(point.tolist(), real)
+        proved = scaled.krawczyk.enclose(centre, radius)
+        if not proved or not all(abs(x - middle) < radius / 2 for x, middle in zip(proved, centre)):
+            return None
+        if scaled.is_real and not real and not any(abs(x.imag) > radius for x in centre):
+            return None
+        is_nonzero = np.array([not value.contains(0) for value in scaled.extras(proved)], dtype=np.bool_)
+        return [
+            np.array([x]) for x in (point, float(radius) / scaled.sizes, 1 + (scaled.is_real and not real), is_nonzero)
+        ]
 
     @np.errstate(all="ignore")
     def _tested(self, ends: np.ndarray) -> list[np.ndarray]:
@@ -95,6 +138,8 @@ class Proved:
         discs, mirrored = self.scaled.discs(points), self.scaled.is_real & ~real
         proved = discs.proved & (discs.outer.max(axis=1) < _WIDEST_DISC * sizes)
         proved &= ~mirrored | (heights > discs.outer * (1 + _ROUNDING)).any(axis=1)
+        doubts = discs.outer.max(axis=1) / sizes
+        self._doubtful += [(doubts[k], points[k]) for k in np.flatnonzero(~proved & (doubts < _LARGEST_DOUBT))]
         is_nonzero = np.abs(discs.extras) * (1 - _ROUNDING) > discs.extra_radii
         return [array[proved] for array in (points, discs.outer, 1 + mirrored, is_nonzero)]
 

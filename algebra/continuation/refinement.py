@@ -1,20 +1,17 @@
 """From discs in double-doubles to balls with all the digits."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import flint
 import numpy as np
 
 from algebra.certify.enclosure import GUARD_BITS, Encloser, Enclosure, scale_of
-from algebra.certify.evaluation import Evaluator
-from algebra.certify.facts import CountedFacts
-from algebra.certify.krawczyk import Krawczyk
+from algebra.certify.facts import CountedFacts, NoFacts
 from algebra.certify.quantities import Quantities
 from algebra.continuation.proved import Proved
 from algebra.continuation.scaled import as_kind, leading
 from algebra.homotopy.arithmetic import DOUBLE_DOUBLE
-from algebra.rings import Polynomial, System
+from algebra.rings import System
 from algebra.runtime.job import Job
 from algebra.runtime.precision import Ball, precision
 
@@ -26,40 +23,25 @@ _ROUND_UP = 1 + 2.0**-30
 
 
 class PathEncloser(Encloser):
-    """For the `rows` of the proved solutions of the `square` equations. `counted` has just these solutions."""
+    """For the `rows` of the proved solutions of a square part. `counted` has just these solutions;
+    without it, a value whose ball holds zero is left at that."""
 
     def __init__(
         self,
         system: System,
-        square: Sequence[Polynomial],
         proved: Proved,
         rows: Sequence[int],
-        counted: System,
+        counted: System | None,
         digits: int,
         job: Job,
     ) -> None:
         super().__init__(Quantities(system), digits, job)
-        self._proved_discs, self._scaled, self._ring, self._square = proved, proved.scaled, system.ring, square
+        self._proved_discs, self._scaled = proved, proved.scaled
         self.all = [Enclosure(row, bool(proved.copies[row] > 1), self._bits + GUARD_BITS) for row in rows]
-        self.facts = CountedFacts(system.ring, self.quantities.ratios, counted, True, job)
-
-    @cached_property
-    def _evaluate(self) -> Evaluator:
-        return Evaluator(self._ring, [f * factor for f, factor in zip(self._square, self._scaled.factors)])
-
-    @cached_property
-    def _krawczyk(self) -> Krawczyk:
-        return Krawczyk(self._ring, self._square)
+        self.facts = CountedFacts(system.ring, self.quantities.ratios, counted, True, job) if counted else NoFacts()
 
     def _is_on_the_axis(self, enclosure: Enclosure) -> bool:
         return self._scaled.is_real and not enclosure.mirrored
-
-    def _balls(self, point: list[list[list[float]]], real: bool) -> list[Ball]:
-        """The unknowns themselves, from scaled double-doubles."""
-        pairs = zip(point, self._scaled.scales)
-        if real:
-            return [(flint.arb(high[0]) + low[0]) * scale for (high, low), scale in pairs]
-        return [(flint.acb(*high) + flint.acb(*low)) * scale for (high, low), scale in pairs]
 
     def _tighten_all(self, enclosures: list[Enclosure]) -> None:
         fresh = [enclosure for enclosure in enclosures if not enclosure.rounds and self._bits < _MOST_QUICK_BITS]
@@ -82,12 +64,14 @@ class PathEncloser(Encloser):
         moved = np.abs((points - found).sum(axis=2)).sum(axis=2) + 2.0**-50 * np.abs(points - found).sum(axis=(2, 3))
         is_same = discs.proved & ((moved + discs.inner) * _ROUND_UP < self._proved_discs.radii[rows]).all(axis=1)
         with precision(_QUICK_PRECISION):
-            centres = [self._balls(point, on_axis) for point, on_axis in zip(np.nan_to_num(points).tolist(), real)]
-            balls = [*map(self._evaluate, centres)]
+            centres = [
+                self._scaled.balls(point, on_axis) for point, on_axis in zip(np.nan_to_num(points).tolist(), real)
+            ]
+            balls = [*map(self._scaled.krawczyk.values, centres)]
             values = np.array([[*map(complex, row)] for row in balls])
             errors = np.array([[float(ball.rad()) for ball in row] for row in balls])
             errors += (self._unknowns + 4) * 2.0**-50 * np.abs(values) + 1e-150
-            scales = np.array([*map(float, self._scaled.scales)])
+            scales = self._scaled.sizes
             steps = -(discs.inverses @ values[..., None])[..., 0] * scales
             radii = (discs.slack + (np.abs(discs.inverses) @ errors[..., None])[..., 0]) * _ROUND_UP * scales
             is_same &= np.isfinite(steps).all(axis=1) & (radii > 1e-300).all(axis=1) & (radii < np.inf).all(axis=1)
@@ -102,16 +86,13 @@ class PathEncloser(Encloser):
     def _proved(self, enclosure: Enclosure) -> list[Ball] | None:
         """Newton's method and Krawczyk's test in balls. It is the same solution if it lies in the proved discs."""
         with self._working_precision(enclosure):
-            centre = self._balls(self._proved_discs.points[enclosure.origin].tolist(), self._is_on_the_axis(enclosure))
+            centre = self._scaled.balls(
+                self._proved_discs.points[enclosure.origin].tolist(), self._is_on_the_axis(enclosure)
+            )
             point = enclosure.values[: self._unknowns] or centre
             radius = flint.arb((1, min(scale_of(point), 0) - enclosure.accuracy + 2))
-            for _ in self._job.each(range(flint.ctx.prec.bit_length())):
-                point = [coordinate.mid() for coordinate in point]
-                step = self._krawczyk.newton_step(point)
-                point = [coordinate - change for coordinate, change in zip(point, step)]
-                if all(change.contains(0) or abs(change) * abs(change) < radius * 2.0**-40 for change in step):
-                    break
-            proved = self._krawczyk.enclose(point, radius)
+            self._job.checkpoint()
+            proved = self._scaled.krawczyk.enclose_near(point, radius)
             limits = zip(self._proved_discs.radii[enclosure.origin].tolist(), self._scaled.scales)
             is_same = proved and all(abs(x - c) / scale < r for x, c, (r, scale) in zip(proved, centre, limits))
         return proved if is_same else None

@@ -31,10 +31,13 @@ class Found(NamedTuple):
     counted: bool
 
 
-def by_paths(system: System, digits: int, job: Job, memory: Memory, first: Census | bool) -> Found | None:
+def by_paths(
+    system: System, digits: int, job: Job, memory: Memory, first: Census | bool, starts: np.ndarray | None = None
+) -> Found | None:
     """None if there are infinitely many solutions or none, if some are multiple, or if some were not found.
 
-    `first` is the census of the equations, if there is one, or else whether it is known to be quick.
+    `first` is the census of the equations, if there is one, or else whether it is known to be quick. If `starts` are
+    given, the solutions are sought at those points alone.
     """
     if len(system.equations) < len(system.unknowns):
         return None
@@ -46,7 +49,7 @@ def by_paths(system: System, digits: int, job: Job, memory: Memory, first: Censu
         scaled = Scaled(square, [*system.nonzero, *surplus])
     except OutOfRange:
         return None
-    route = _Route(square, Search(scaled, job, memory), job)
+    route = _Route(square, Search(scaled, job, memory, starts), job)
     if not route.find_all(first if not surplus or isinstance(first, bool) else True):
         return None
     route.search.remember()
@@ -59,7 +62,7 @@ def by_paths(system: System, digits: int, job: Job, memory: Memory, first: Censu
         if census.dimension or census.degree != proved.copies[is_kept].sum() or census.confirmed_dimension():
             return None
     rows = np.flatnonzero(is_kept).tolist()
-    encloser = PathEncloser(system, square.equations, proved, rows, counted or square, digits, job)
+    encloser = PathEncloser(system, proved, rows, counted or square, digits, job)
     return Found(encloser, counted is not None) if rows else None
 
 

@@ -6,19 +6,22 @@ A program's coefficients are real. So the imaginary unit is a parameter, the fir
 import itertools
 import math
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import flint
 import numpy as np
 
+from algebra.certify.evaluation import Evaluator
+from algebra.certify.krawczyk import Krawczyk
 from algebra.homotopy.arithmetic import DOUBLE, DOUBLE_DOUBLE
 from algebra.homotopy.discs import Discs, enclose
 from algebra.homotopy.program import BITS, Program, Terms, tabulated
 from algebra.homotopy.tracker import follow
 from algebra.rings import Coefficients, Monomial, Polynomial, System, height_bits
 from algebra.runtime.job import Job, Work
-from algebra.runtime.precision import magnitude, precision
+from algebra.runtime.precision import Ball, magnitude, precision
 
 type ComplexTerms = Mapping[Monomial, Any]
 
@@ -87,19 +90,22 @@ class Homotopy(NamedTuple):
 
 
 class Scaled:
-    """The unknowns of `equations` are the system's over `scales`, which are powers of two.
+    """The unknowns of `terms` are the system's over `scales`, which are powers of two; `sizes` has them as doubles.
 
     The `extras` are polynomials whose values the proofs bound.
     """
 
     def __init__(self, system: System, extras: Sequence[Polynomial]) -> None:
-        ring = self.ring = system.ring
+        ring, self._system, self._extras = system.ring, system, extras
         self.size, self.is_real = len(system.unknowns), ring.is_real
         self._unit = [] if self.is_real else [1j]
         self._bits = BITS + 2 * height_bits(ring.constants)
         with precision(self._bits):
             given = Coefficients(ring, [*system.equations, *extras]).balls(self.is_real)
             exponents = _equilibrating(given[: self.size], self.size)
+            if max(map(abs, exponents)) > _WIDEST_SPAN_BITS:
+                raise OutOfRange
+            self.sizes = np.exp2(exponents)
             self.scales = [flint.fmpq(2) ** exponent for exponent in exponents]
             sizes = [_sizes(terms, exponents) for terms in given]
             if not all(sizes[: self.size]) or any(
@@ -139,6 +145,22 @@ class Scaled:
         )
         parts = (((f, (0,) * (self.size + 1)), (g, by_b), (minus_one, c)) for f, g, c in zip(self.terms, other, by_c))
         return self._homotopy([dict(ChainMap(*itertools.starmap(self._times, own))) for own in parts], self.size + 1)
+
+    @cached_property
+    def krawczyk(self) -> Krawczyk:
+        """In balls, and in the system's own unknowns. The equations are scaled."""
+        return Krawczyk(self._system.ring, [f * factor for f, factor in zip(self._system.equations, self.factors)])
+
+    @cached_property
+    def extras(self) -> Callable[[Sequence[Ball]], list[Ball]]:
+        return Evaluator(self._system.ring, self._extras) if self._extras else lambda _: []
+
+    def balls(self, point: list[list[list[float]]], real: bool) -> list[Ball]:
+        """The system's own unknowns, from scaled double-doubles."""
+        pairs = zip(point, self.scales)
+        if real:
+            return [(flint.arb(high[0]) + low[0]) * scale for (high, low), scale in pairs]
+        return [(flint.acb(*high) + flint.acb(*low)) * scale for (high, low), scale in pairs]
 
     def _units(self, count: int) -> np.ndarray:
         return as_kind(np.tile(np.array(self._unit, dtype=complex), (count, 1)), DOUBLE_DOUBLE)

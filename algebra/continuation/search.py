@@ -10,7 +10,19 @@ import numpy as np
 
 from algebra.continuation.monodromy import Graph
 from algebra.continuation.proved import Proved
-from algebra.continuation.scaled import CAREFUL, PRECISE, QUICK, Care, ComplexTerms, Homotopy, Scaled, leading, values
+from algebra.continuation.scaled import (
+    CAREFUL,
+    PRECISE,
+    QUICK,
+    Care,
+    ComplexTerms,
+    Homotopy,
+    Scaled,
+    as_kind,
+    leading,
+    values,
+)
+from algebra.homotopy.arithmetic import DOUBLE
 from algebra.quotient.memory import Memory
 from algebra.rings import shifted
 from algebra.runtime.job import Job
@@ -32,7 +44,7 @@ class Member(NamedTuple):
 
 
 class Search:
-    def __init__(self, scaled: Scaled, job: Job, memory: Memory) -> None:
+    def __init__(self, scaled: Scaled, job: Job, memory: Memory, starts: np.ndarray | None = None) -> None:
         self._scaled, self._job, self.proved = scaled, job, Proved(scaled, job)
         self._random = np.random.default_rng(job.seed)
         self._lessons = memory.about((scaled.is_real, *(frozenset(terms) for terms in scaled.terms)))
@@ -40,6 +52,10 @@ class Search:
         # Any line of start systems but the real one misses the singular ones.
         self._start = np.array([0, np.exp(1j * self._random.uniform(0.5, 2.6))])
         self._member, self._has_followed_all = self._lessons.member, False
+        self._may_search = starts is None
+        if starts is not None:
+            self.proved.add(as_kind(starts / scaled.sizes, DOUBLE))
+            self.proved.insist()
         self._graphs: dict[float, Graph] = {}
 
     def remember(self) -> None:
@@ -83,6 +99,8 @@ class Search:
 
     def attempts(self, goal: int, is_done: Callable[[], bool]) -> Iterator[None]:
         """Yields after each way of searching, from the cheapest on. `goal` is how many solutions are expected."""
+        if not self._may_search:
+            return
         member, self._member = self._member, None
         if member is not None and len(member.points) <= goal:
             homotopy = self._scaled.from_system(member.terms)
@@ -102,9 +120,12 @@ class Search:
             graph = self._graphs[weight]
             fullest = max(range(1, len(graph.fibres)), key=[*map(len, graph.fibres)].__getitem__)
             graph.send(graph.fibres[fullest].points, graph.members[fullest], 0, PRECISE)
+            if not is_done():
+                self.proved.insist()
             yield
         if is_short:
             self._follow_all(goal, is_done, PRECISE)
+            self.proved.insist()
             yield
 
     def _arrive(self, member: int, ends: np.ndarray) -> np.ndarray:

@@ -17,10 +17,11 @@ from algebra.elimination.interface import system_of
 from algebra.elimination.interpolation import Interpolation, can_interpolate
 from algebra.elimination.projection import Projection, projected
 from algebra.elimination.steps import Formula, Named
-from algebra.errors import InfinitelyManySolutions, InputError, one_of, retried
+from algebra.errors import InfinitelyManySolutions, InputError, LimitReached, one_of, retried
 from algebra.ideals.bounds import TooLarge, bounded, checked, symbolic_job
 from algebra.input.expressions import SYMBOL_KINDS, name_of
 from algebra.input.systems import declared, with_nonzero
+from algebra.quotient.census import Census
 from algebra.resultants.points import Undecided
 from algebra.resultants.specialising import over_its_field
 from algebra.rings import Name, NumberField, Polynomial, System, normalised, text_of
@@ -95,15 +96,37 @@ def _symbols_in(parameter: sympy.Expr) -> set[sympy.Expr]:
 
 def _notes(problem: Prepared, field: NumberField) -> tuple[str, ...]:
     replaced = ", ".join(map(text_of, field.replaced[:4])) + ", ..." * (len(field.replaced) > 4)
-    nearby = f"The polynomial is that of a nearby problem, in which exact numbers stand for {replaced}."
+    nearby = f"The polynomial is approximate, with the true degree: nearby exact numbers stand for {replaced}."
     roots = "Both signs of each square root count, so some roots of the polynomial may not solve the typed equations."
     return problem.system.notes + (nearby,) * bool(replaced) + (roots,) * bool(problem.system.square_roots)
 
 
 def _derivation(system: System, unknown: str, method: str, job: Job) -> Derivation:
+    """Over a field too large, the polynomial is a nearby problem's. It must then have the true degree."""
     whole = prepared(system, unknown, job, half_angles=False)
     exact = over_its_field(whole.system)
+    if not exact.field.replaced:
+        return _by_some_route(system, whole, exact, unknown, method, job)
+    census = retried(lambda: Census(_at_random_values(whole.system, job).saturated(), job))
+    if census.confirmed_dimension() > 0:
+        raise InfinitelyManySolutions(census.dimension)
+    with contextlib.suppress(InfinitelyManySolutions):
+        derivation = _by_some_route(system, whole, exact, unknown, method, job)
+        if derivation.degree == census.degree or derivation.degree == census.distinct:
+            return derivation
+    raise LimitReached(
+        "the constants lie in no small number field, and nearby ones change the number of solutions; make them "
+        "parameters, or ask a solved problem for its eliminant"
+    )
 
+
+def _at_random_values(system: System, job: Job) -> System:
+    symbols = sorted(set().union(*map(_symbols_in, system.parameters)), key=str)
+    values = {symbol: sympy.Rational(job.random.randrange(1, 1 << 40), 1 << 39) for symbol in symbols}
+    return system.at({parameter: parameter.xreplace(values) for parameter in system.parameters})
+
+
+def _by_some_route(system: System, whole: Prepared, exact: System, unknown: str, method: str, job: Job) -> Derivation:
     def by_resultants() -> Derivation:
         problem = prepared(system, unknown, job, half_angles=True)
         return _by_resultants(problem, "dixon" if method == "dixon" else "sylvester", job)

@@ -6,6 +6,7 @@ from typing import Any
 import sympy
 
 from algebra import rings
+from algebra.elimination.branches import true_part
 from algebra.elimination.chain import determinant_terms
 from algebra.elimination.projection import projected
 from algebra.errors import InputError, one_of
@@ -18,6 +19,7 @@ from algebra.resultants.pairwise import RESULTANTS, most_terms
 from algebra.resultants.specialising import over_its_field
 from algebra.rings import Polynomial, System, as_expression, coefficients, degree, determinant, forms_of, is_zero, plain
 from algebra.runtime.job import Job
+from algebra.solving.solver import Solver
 
 _LARGEST_MATRIX = 1000
 _QUICK_SIZE = 20
@@ -176,16 +178,44 @@ def eliminate(
     """
     method = one_of("method", "auto" if method is None else method, ("groebner", *RESULTANTS, "auto"))
     with symbolic_job(options) as job:
-        system = system_of(equations, parameters, nonzero, job, remove)
-        if system.field.replaced:
-            constant = system.field.replaced[0]
-            cause = f"{constant} lies in no small number field: make it a parameter, or a decimal"
+        given, conditions = as_list(equations, "equation"), as_list(nonzero, "nonzero")
+        system = system_of(given, parameters, conditions, job, remove)
+        if not system.ring.has_exact_field:
+            cause = f"{system.field.replaced[0]} lies in no small number field: make it a parameter, or a decimal"
             raise InputError("equations", cause)
-        gone = forms_of(declared(remove, "remove", equations_of(equations, "equation")))
-        kept = [x for x, name in zip(system.ring.having(rings.Role.UNKNOWN), system.outputs) if name not in gone]
-        if not kept:
-            # What is left is the parameters: the answer says when there is a solution.
-            kept, method = list(system.parameters), "sylvester" if method == "auto" else method
-            system = system.with_equations(*system.ring.circles).with_role(kept, rings.Role.UNKNOWN)
-        ring, polynomials = projected(over_its_field(system), kept, method, job)
-        return [rings.as_poly(ring, polynomial, kept or ring.names[:1]) for polynomial in polynomials]
+
+        def shadow(extra: list[sympy.Expr], removed: Any = remove) -> list[sympy.Poly]:
+            extended = system_of([*given, *extra], parameters, conditions, job, remove) if extra else system
+            return _shadow(
+                extended, forms_of(declared(removed, "remove", equations_of(given, "equation"))), method, job
+            )
+
+        def restricted(extra: Sequence[sympy.Expr], others: Sequence[sympy.Expr]) -> System:
+            return system_of([*given, *extra], (), [*conditions, *others], job)
+
+        polynomials = shadow([])
+        if not system.square_roots or polynomials == [1]:
+            return polynomials
+        if Solver(job).dimension(restricted([], [])) < 0:
+            return shadow([sympy.S.One])
+        if len(polynomials) == 1:
+            true = true_part(polynomials[0].as_expr(), restricted, job)
+        elif polynomials and not system.parameters and Solver(job).dimension(restricted([], [])) == 0:
+            # A random form in what is left tells the points apart.
+            form, value = sum(job.random.randrange(1, 1000) * x for x in polynomials[0].gens), sympy.Dummy()
+            (eliminant,) = shadow([form - value], [*system.shown])
+            true = true_part(eliminant.as_expr().subs(value, form), restricted, job)
+        else:
+            true = None
+        return polynomials if true is None else shadow([true])
+
+
+def _shadow(system: System, gone: Sequence[str], method: str, job: Job) -> list[sympy.Poly]:
+    """With both signs of any square roots."""
+    kept = [x for x, name in zip(system.ring.having(rings.Role.UNKNOWN), system.outputs) if name not in gone]
+    if not kept:
+        # What is left is the parameters: the answer says when there is a solution.
+        kept, method = list(system.parameters), "sylvester" if method == "auto" else method
+        system = system.with_equations(*system.ring.circles).with_role(kept, rings.Role.UNKNOWN)
+    ring, polynomials = projected(over_its_field(system), kept, method, job)
+    return [rings.as_poly(ring, polynomial, kept or ring.names[:1]) for polynomial in polynomials]

@@ -8,8 +8,9 @@ import numpy as np
 import sympy
 
 from algebra.errors import LimitReached, TimeLimitReached, retried
+from algebra.families.generic import UNKNOWN
 from algebra.families.members import in_columns
-from algebra.families.preparation import Start, prepare
+from algebra.families.preparation import Preparation, Start, prepare
 from algebra.homotopy.arithmetic import DOUBLE, DOUBLE_DOUBLE
 from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
@@ -44,11 +45,12 @@ _STAGES = (
 class Settled(NamedTuple):
     """`routes` is 0 where doubles settled a row, 1 for double-doubles, and UNSETTLED for the exact route.
 
-    A settled row has the family's degree of simple solutions. `values` and `radii` have a row for each of its
+    A settled row has `n_complex` simple solutions. `values` and `radii` have a row for each of its
     real ones, in ascending order, and a column for each output.
     """
 
     routes: np.ndarray
+    n_complex: np.ndarray
     n_real: np.ndarray
     values: np.ndarray
     radii: np.ndarray
@@ -75,30 +77,46 @@ class Family:
     def settle(self, rows: np.ndarray, job: Job) -> Settled:
         """Prove what floating point can. A row's answer depends on that row alone."""
         prepared, routes = self._prepared, np.full(len(rows), UNSETTLED, dtype=np.int8)
-        pending = np.flatnonzero((np.abs(rows) < 1e100).all(axis=1) & (prepared is not None))
-        if prepared and len(pending):
-            decimals = decimals_of(rows[pending])
-            pending = pending[np.all([trace.fits(*decimals, job) for trace in prepared.traces], axis=0)]
+        degrees, is_special = np.full(len(rows), UNKNOWN), np.zeros(len(rows), dtype=np.bool_)
+        valid = np.flatnonzero((np.abs(rows) < 1e100).all(axis=1))
+        if prepared and len(valid):
+            degrees[valid], is_special[valid] = _degrees(prepared, rows[valid], job)
+        routes[(degrees == 0) & (is_special | (prepared is None or prepared.numerics is None))] = 0
         if prepared is None or prepared.numerics is None:
-            routes[pending] = 0
-            return Settled(routes, np.zeros(len(rows), dtype=np.int64), *np.empty((2, 0, len(self.outputs))))
+            return Settled(routes, degrees, np.zeros(len(rows), dtype=np.int64), *np.empty((2, 0, len(self.outputs))))
+        pending = np.flatnonzero((degrees != UNKNOWN) & (routes == UNSETTLED))
         found = _Solutions(prepared.numerics, rows, len(prepared.starts[0].points), len(self.outputs))
         failed, start = np.ones((len(pending), found.real.shape[1]), dtype=np.bool_), 0
+        listed = np.zeros_like(found.real)
         for stage in job.each(_STAGES):
             failed, start = failed | (stage.start != start), stage.start
             if not failed.any():
                 continue
             found.attempt(pending, failed, stage, prepared.starts[start])
             failed = np.isinf(found.radii[pending, :, 0]) | collisions(found.points[pending], found.radii[pending])
-            left = ~found.excluded[pending]
-            complete, counted = ~failed.any(axis=1), left.sum(axis=1) == prepared.degree
-            routes[pending[complete & counted]] = len(stage.kind) - 1
+            # Some of a special row's paths have no end. Those of a general row must all be proved.
+            left = ~found.excluded[pending] & ~failed
+            complete, counted = ~failed.any(axis=1), left.sum(axis=1) == degrees[pending]
+            done = counted & (complete | is_special[pending])
+            routes[pending[done]], listed[pending[done]] = len(stage.kind) - 1, left[done]
             failed |= left & complete[:, None]
-            pending, failed = pending[~(complete & counted)], failed[~(complete & counted)]
-        real = found.real & ~found.excluded & (routes != UNSETTLED)[:, None]
+            pending, failed = pending[~done], failed[~done]
+        real = found.real & listed
         values, radii, counts = found.outputs[real], found.output_radii[real], real.sum(axis=1)
         _sort_rows(values, radii, counts)
-        return Settled(routes, counts, values, radii)
+        return Settled(routes, degrees, counts, values, radii)
+
+
+def _degrees(prepared: Preparation, rows: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """How many solutions each row has at most, and whether it is special."""
+    mantissas, exponents = decimals_of(rows)
+    is_special = ~np.all([trace.fits(mantissas, exponents, job) for trace in prepared.traces], axis=0)
+    degrees = np.where(is_special, UNKNOWN, prepared.degree)
+    if prepared.special and len(chosen := np.flatnonzero(is_special)):
+        for missed_by_the_chart in prepared.traces[:-1]:
+            chosen = chosen[missed_by_the_chart.special_degrees(mantissas[chosen], exponents[chosen], job) == 0]
+        degrees[chosen] = prepared.special(job).special_degrees(mantissas[chosen], exponents[chosen], job)
+    return degrees, is_special
 
 
 class _Solutions:

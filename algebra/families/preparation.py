@@ -5,20 +5,21 @@ general member's solutions have limits among a row's, so if just that many are l
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 
-from algebra.errors import CheckFailed, InfinitelyManySolutions
+from algebra.errors import CheckFailed, InfinitelyManySolutions, retried
 from algebra.families.generic import GenericTrace
 from algebra.families.members import long_point, member, unknown_sizes
 from algebra.homotopy.arithmetic import DOUBLE_DOUBLE, Array
 from algebra.homotopy.discs import collisions
 from algebra.homotopy.numerics import Numerics
 from algebra.homotopy.tracker import follow
+from algebra.quotient.memory import Memory
 from algebra.rings import Polynomial, Role, System, chart, missed_by
 from algebra.runtime.job import Job
 from algebra.solving.solver import Solver
@@ -36,12 +37,16 @@ class Start(NamedTuple):
 
 
 class Preparation(NamedTuple):
-    """A row must fit all `traces`. Without `numerics`, the general member has no solution."""
+    """A row must fit all `traces`. Without `numerics`, the general member has no solution.
+
+    `special` gives the trace that counts the solutions of a row that does not fit the last one.
+    """
 
     degree: int
     traces: list[GenericTrace]
     numerics: Numerics | None = None
     starts: Sequence[Start] = ()
+    special: Callable[[Job], GenericTrace] | None = None
 
 
 def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: Random, job: Job) -> Preparation | None:
@@ -52,7 +57,7 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
     """
     count = len(whole.unknowns)
     size = count - bool(whole.projective)
-    if len(whole.equations) < size or not whole.field.is_real or whole.square_roots or not len(circular):
+    if len(whole.equations) < size or not whole.ring.is_real or whole.square_roots or not len(circular):
         return None
     equations = sorted(whole.equations, key=lambda equation: max(sum(m[:count]) for m in equation.monoms()))
     square = affine = dataclasses.replace(whole, equations=tuple(equations[:size]))
@@ -72,16 +77,24 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
         general = plain if plain.degree == general.degree else general
     traces.append(general)
     if not general.degree:
-        return None if general.degree is None else Preparation(0, traces)
+        return None if general.degree is None or not general.is_faithful else Preparation(0, traces)
     degree = GenericTrace(whole, circular, bool(whole.nonzero), job).degree if equations[size:] else general.degree
     numerics, starts = _starts(square, equations[size:], general.degree, circular, typical, placing, job)
-    return Preparation(degree or 0, traces, numerics, starts)
+    made: list[GenericTrace] = [] if affine.nonzero else [general]
+
+    def special(later: Job) -> GenericTrace:
+        """A special row may have parasitic solutions, although the general member has none."""
+        if not made:
+            made.append(retried(lambda: GenericTrace(affine, circular, True, Job(0, later.deadline, workers=1))))
+        return made[0]
+
+    return Preparation(degree or 0, traces, numerics, starts, None if equations[size:] else special)
 
 
 def _starts(
     system: System, surplus: list[Polynomial], degree: int, circular: Array, typical: Array, placing: Random, job: Job
 ) -> tuple[Numerics, list[Start]]:
-    """Solve one member exactly, and follow its solutions to points with non-real parameters."""
+    """Solve one member by paths, and follow its solutions to points with non-real parameters."""
     reach = np.where(circular, 1, np.where(typical == 0, np.abs(typical).max() or 1, np.abs(typical)))
 
     def noise() -> np.ndarray:
@@ -92,7 +105,9 @@ def _starts(
     short = [sympy.Rational(f"{x:.2e}") for x in np.where(circular, np.tan(near / 2), near)]
     values = [((1 - t**2) / (1 + t**2), 2 * t / (1 + t**2)) if angle else (t,) for t, angle in zip(short, circular)]
     try:
-        solutions = Solver(job).solve(member(system, [x for value in values for x in value]), 34)
+        solutions = Solver(job, "continuation", Memory()).solve(
+            member(system, [x for value in values for x in value]), 34
+        )
     except InfinitelyManySolutions:
         raise CheckFailed("the start is not a general member") from None
     if solutions.n_complex != degree:

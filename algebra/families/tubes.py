@@ -56,7 +56,7 @@ def follow_branch(
         # Unlike a chart, this normalisation has no real solution at infinity.
         system = dataclasses.replace(system.with_equations(system.nonzero[0] - 1), bound=None)
         system = system.with_role(system.projective, Role.UNKNOWN)
-    if len(system.equations) != len(system.unknowns) or not system.field.is_real or system.square_roots:
+    if len(system.equations) != len(system.unknowns) or not system.ring.is_real or system.square_roots:
         raise InputError("equations", "only a real system with as many equations as unknowns can be followed")
     first = parameter_values([exact(value) for value in path[0]], circular)
     solutions = Solver(job).solve(member(system, first), digits=20, real_only=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 import pyarrow as pa
+import sympy
 
 from algebra.homotopy.arithmetic import DOUBLE
 from algebra.homotopy.program import split
@@ -15,6 +16,7 @@ from algebra.runtime.compiling import kernel
 from algebra.runtime.precision import precision
 
 _LEAST_EXPONENT = 400
+LEAST_ANGLE = sympy.Rational(1, 10**_LEAST_EXPONENT)
 _ZERO, _POINT, _MINUS, _E = (ord(character) for character in "0.-e")
 # Far more than the error of any library's cosine and sine, which is about one unit in the last place.
 _TRIGONOMETRIC_ERROR = 2.0**-49
@@ -82,19 +84,18 @@ def decimals_of(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Reduction:
-    """Maps parameters to a prime field, where p = 1 mod 4, so that every identity between them survives.
+    """Maps parameters to a prime field so that every identity between them survives.
 
-    With u = 10^-400, exp(i u) is transcendental, so it may go to any residue `base`; every angle is a whole
-    multiple of u.
+    Every angle is a whole multiple of LEAST_ANGLE. If there are any, `base` is the residue of exp(i LEAST_ANGLE).
     """
 
-    def __init__(self, prime: int, base: int) -> None:
+    def __init__(self, prime: int, base: int = 1, i: int = 1) -> None:
         self._prime = prime
         exponents = range(-_LEAST_EXPONENT, _LEAST_EXPONENT)
         self._tens = np.array([pow(10, exponent, prime) for exponent in exponents])
         self._turns = np.array([pow(10, exponent + _LEAST_EXPONENT, prime - 1) for exponent in exponents])
         self._squares = [pow(base, 1 << bit, prime) for bit in range(prime.bit_length())]
-        self._half_over_i = int(1 / (2 * flint.nmod(-1, prime).sqrt()))
+        self._half_over_i = pow(2 * i, -1, prime)
 
     def __call__(self, mantissas: np.ndarray, exponents: np.ndarray, circular: np.ndarray) -> list[np.ndarray]:
         prime, residues = self._prime, []

@@ -76,7 +76,7 @@ class Bounds:
                         equations[other], tops[other] = lowered, top
         return equations
 
-    def _top(self, equation: Polynomial) -> dict[tuple[int, ...], Polynomial]:
+    def _top(self, equation: Polynomial) -> dict[tuple[int, int], Polynomial]:
         """Its second derivatives by pairs of unknowns, if its degree is 2."""
         slopes = [equation.derivative(v) for v in range(self._count)]
         pairs = itertools.combinations_with_replacement(range(self._count), 2)
@@ -120,7 +120,7 @@ class Bounds:
         if self._count % 2 or any(exponents.sum(axis=1).max() > 2 for exponents in self._lowered_exponents):
             return None
 
-        def is_bilinear(top: dict[tuple[int, ...], Polynomial]) -> bool:
+        def is_bilinear(top: dict[tuple[int, int], Polynomial]) -> bool:
             """Whether the quadratic part stays the same when all pairs turn by a quarter."""
             return top == {tuple(sorted((u ^ 1, v ^ 1))): part * (-1) ** (u + v) for (u, v), part in top.items()}
 

@@ -26,7 +26,7 @@ from algebra.results.evidence import Evidence
 from algebra.results.reading import Reader
 from algebra.results.rounded_eliminants import rounded_eliminant
 from algebra.results.solution import Solution, nearly_coincide
-from algebra.results.storage import FORMAT, exact_data, fields_from, stored_file
+from algebra.results.storage import FORMAT, exact_data, fields_from, needs_representation, stored_file
 from algebra.rings import FieldPolynomial, Ratio, System, poly_over
 from algebra.roots.disjointness import meeting_boxes
 from algebra.runtime.files import atomically
@@ -245,7 +245,9 @@ class Solutions[Item: Solution]:
         }
 
     def as_stored(self) -> dict[str, Any]:
-        return self.as_json() | exact_data(self.system, self.remarks, self.listed, self.representation, self.evidence)
+        needs_one = self.n_complex and needs_representation(self.system, self.evidence)
+        representation = self.represented(Job(self.seed)) if needs_one else self.representation
+        return self.as_json() | exact_data(self.system, self.remarks, self.listed, representation, self.evidence)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result with its problem and any exact representation. The file appears whole or not at all."""

@@ -47,6 +47,12 @@ def stored_file(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
         raise InputError(str(path), f"not a saved result, or a damaged one: {str(error)[:200]}") from None
 
 
+def needs_representation(system: System, evidence: Evidence) -> bool:
+    """Stages and paths are quick to solve again, whereas their representation may take very long."""
+    is_exact = evidence.method is None or system.ring.has_exact_field
+    return is_exact and evidence.method != "continuation" and not system.has_stages
+
+
 def problem_data(system: System) -> dict[str, Any]:
     return {
         "unknowns": list(map(str, system.unknowns)),
@@ -129,15 +135,12 @@ def fields_from(stored: Mapping[str, Any]) -> tuple[Any, ...]:
         )
         for entry, balls in zip(stored["solutions"], stored["enclosures"], strict=True)
     )
-    n_complex, degree = int(stored["n_complex"]), int(stored["degree"])
-    # Stages and paths leave it out until an eliminant is asked for.
-    needs_roots = n_complex and stored.get("evidence", {}).get("method") != "continuation" and not system.has_stages
-    has_roots = "representation" in stored or (
-        needs_roots and ("evidence" not in stored or system.ring.has_exact_field)
-    )
-    representation = _representation(stored["representation"], constants, system) if has_roots else None
     remarks = tuple(map(str, stored["remarks"]))
-    return listed, n_complex, degree, _evidence(stored, remarks, system), digits, remarks, system, representation
+    evidence = _evidence(stored, remarks, system)
+    n_complex, degree = int(stored["n_complex"]), int(stored["degree"])
+    has_roots = "representation" in stored or (n_complex and needs_representation(system, evidence))
+    representation = _representation(stored["representation"], constants, system) if has_roots else None
+    return listed, n_complex, degree, evidence, digits, remarks, system, representation
 
 
 def _evidence(stored: Mapping[str, Any], remarks: Sequence[str], system: System) -> Evidence:

@@ -5,9 +5,11 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from algebra.certify.back_substitution import RootEncloser
+import numpy as np
+
+from algebra.certify.back_substitution import RootEncloser, rough_points
 from algebra.certify.enclosure import Encloser
 from algebra.errors import OverBudget
 from algebra.quotient import planning
@@ -34,8 +36,8 @@ class Attempt:
 
     def __init__(self, given: System, digits: int, real_only: bool, job: Job, memory: Memory) -> None:
         self._given, self._digits, self._real_only, self._job, self._memory = given, digits, real_only, job, memory
-        self._system, self._exact = distinct(given)
-        self._bounds = Bounds(self._exact or self._system)
+        self._system, simplest = Distinct.of(given)
+        self._exact, self._bounds = simplest if given.ring.has_exact_field else None, Bounds(simplest)
 
     def by(self, method: str) -> Solutions | int:
         """The choice of route. Paths may fail, so elimination has the last word."""
@@ -74,9 +76,7 @@ class Attempt:
         return self._from_roots(found, "groebner", *remarks)
 
     def _by_resultants(self, method: str) -> Solutions | int:
-        dependent = "Solved by the Gröbner route, so this is no independent check: resultants need"
-        if not self._exact:
-            return self._in_balls(False, f"{dependent} constants in a small number field.")
+        remark = "Solved by the Gröbner route, so this is no independent check: resultants need simple solutions."
         routes: dict[str, route.Finder] = {
             f"resultants ({method}) and back-substitution, without a Gröbner basis": functools.partial(
                 route.by_resultants, method
@@ -85,8 +85,17 @@ class Attempt:
         }
         for (name, find), label in zip(routes.items(), (method, "hybrid")):
             with contextlib.suppress(Undecided):
-                return self._from_roots(route.represent(find, self._exact, self._job), label, f"Solved by {name}.")
-        return self._eliminated(False, f"{dependent} simple solutions.")
+                found = route.represent(find, self._exact or self._system.over(self._system.field), self._job)
+                if self._exact:
+                    return self._from_roots(found, label, f"Solved by {name}.")
+                # Those of a nearby problem are starting points, and nothing else.
+                starts = None if isinstance(found, int) else rough_points(found, self._job)
+                if starts is not None and (solutions := self._by_paths(True, starts)) is not None:
+                    remarks = f"Solved by {name}, from nearby constants; counted for the true ones.", *solutions.remarks
+                    evidence = dataclasses.replace(solutions.evidence, method=label)
+                    return dataclasses.replace(solutions, remarks=remarks, evidence=evidence)
+                break
+        return (self._eliminated if self._exact else self._in_balls)(False, remark)
 
     def _from_roots(
         self, found: Representation | BallRepresentation | int, method: str, *remarks: str
@@ -108,8 +117,8 @@ class Attempt:
             solutions, evidence=dataclasses.replace(evidence, bound=self._bounds.reached_by(found.degree))
         )
 
-    def _by_paths(self, first: Census | bool) -> Solutions | None:
-        if (found := by_paths(self._system, self._digits, self._job, self._memory, first)) is None:
+    def _by_paths(self, first: Census | bool, starts: np.ndarray | None = None) -> Solutions | None:
+        if (found := by_paths(self._system, self._digits, self._job, self._memory, first, starts)) is None:
             return None
         degree = sum(enclosure.copies for enclosure in found.encloser.all)
         count = Count.PRIMES if found.counted or self._bounds.bezout == degree else Count.BOUND
@@ -129,21 +138,26 @@ class Attempt:
         return Solutions(tuple(listed), n_complex, degree, evidence, self._digits, notes, self._system, representation)
 
 
-def distinct(system: System) -> tuple[System, System | None]:
-    """The system without the equations that are zero or repeat another, and the same over its exact field."""
-    system.require_numbers()
-    exact = system.over(system.field) if system.ring.has_exact_field else None
-    kept, images = [], []
-    alike: dict[Any, list[Polynomial]] = {}
-    if exact is None:
-        system = without_zero_terms(system)
-    for equation, image in zip(system.equations, (exact or system).equations):
-        if image:
-            monic = image / image.leading_coefficient()
-            others = alike.setdefault((len(monic), monic.monomial(0), monic.coefficient(len(monic) - 1)), [])
-            if monic not in others:
-                others.append(monic)
-                kept.append(equation)
-                images.append(monic)
-    exact = exact and dataclasses.replace(exact, equations=tuple(images), bound=system.bound)
-    return dataclasses.replace(system, equations=tuple(kept)), exact
+class Distinct(NamedTuple):
+    """A system without the equations that are zero or repeat another. In `simplest`, whatever cancels is gone: it is
+    over the exact field, if there is one."""
+
+    system: System
+    simplest: System
+
+    @classmethod
+    def of(cls, system: System) -> Distinct:
+        system.require_numbers()
+        simplest = system.over(system.field) if system.ring.has_exact_field else without_zero_terms(system)
+        kept, images = [], []
+        alike: dict[Any, list[Polynomial]] = {}
+        for equation, image in zip(system.equations, simplest.equations):
+            if image:
+                monic = image / image.leading_coefficient()
+                others = alike.setdefault((len(monic), monic.monomial(0), monic.coefficient(len(monic) - 1)), [])
+                if monic not in others:
+                    others.append(monic)
+                    kept.append(equation)
+                    images.append(monic)
+        simplest = dataclasses.replace(simplest, equations=tuple(images), bound=system.bound)
+        return cls(dataclasses.replace(system, equations=tuple(kept)), simplest)

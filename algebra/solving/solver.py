@@ -15,7 +15,7 @@ from algebra.quotient.memory import Memory
 from algebra.results.solutions import Solutions
 from algebra.rings import System, charts
 from algebra.runtime.job import Job
-from algebra.solving.attempt import Attempt, distinct
+from algebra.solving.attempt import Attempt, Distinct
 from algebra.solving.stages import solve_in_stages
 
 _METHODS = "auto", "groebner", "continuation", "sylvester", "dixon", "sympy"
@@ -51,9 +51,9 @@ class Solver:
         """Of the solutions on the principal branches of any square roots."""
         if system.projective:
             system = charts.chart(system, charts.generic_weights(len(system.projective), self.job))
-        kept, exact = distinct(system)
-        if exact:
-            dimension = self._retried(functools.partial(planning.dimension, exact, self.job))
+        kept, simplest = Distinct.of(system)
+        if system.ring.has_exact_field:
+            dimension = self._retried(functools.partial(planning.dimension, simplest, self.job))
         else:
             dimension = errors.retried(lambda: Census(kept.saturated(), self.job).confirmed_dimension())
         if dimension < 0 or not system.square_roots:
@@ -63,10 +63,7 @@ class Solver:
         return dimension or self.solve(system, 15).dimension
 
     def solve(self, system: System, digits: int = 30, real_only: bool = False) -> Solutions:
-        digits = errors.whole_number("digits", digits, 1)
-        if digits > limits.OUTPUT_DIGITS:
-            raise InputTooLarge("digits", f"the limit is {limits.OUTPUT_DIGITS}")
-        system = self.affine(system)
+        digits, system = checked_digits(digits), self.affine(system)
         if self.method in ("auto", "groebner"):
             staged = solve_in_stages(system, digits, real_only, self.solve, self.job)
             if staged is not None:
@@ -109,6 +106,12 @@ class Solver:
                 "with both signs of the square roots there are infinitely many solutions, but none was found "
                 "on the principal branches; name the roots as unknowns to see them all"
             )
+
+
+def checked_digits(digits: Any) -> int:
+    if errors.whole_number("digits", digits, 1) > limits.OUTPUT_DIGITS:
+        raise InputTooLarge("digits", f"the limit is {limits.OUTPUT_DIGITS}")
+    return int(digits)
 
 
 def _regular_solutions(system: System, digits: int, seed: int, timeout: float) -> Solutions:

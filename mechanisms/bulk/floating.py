@@ -49,15 +49,17 @@ def floating_route(mechanism: Machine, job: algebra.Job) -> FloatingRoute:
 def _settled(mechanism: Machine, family: algebra.Family | None, job: algebra.Job, rows: np.ndarray) -> Bulk:
     size, count = mechanism.motion.dimensions, len(rows)
     routes, n_real = np.full(count, ROUTES.index("exact"), dtype=np.int8), np.zeros(count, dtype=np.int64)
-    positions, rotations, radii, degree = np.empty((0, size)), np.empty((0, size, size)), np.empty(0), 0
+    positions, rotations, radii = np.empty((0, size)), np.empty((0, size, size)), np.empty(0)
     names = recorded(mechanism)
-    others = np.empty((0, len(names)))
+    others, n_complex = np.empty((0, len(names))), np.zeros(count, dtype=np.int64)
     if family is not None:
-        routes, n_real, values, errors = family.settle(np.where(is_valid(mechanism, rows)[:, None], rows, np.nan), job)
+        routes, n_complex, n_real, values, errors = family.settle(
+            np.where(is_valid(mechanism, rows)[:, None], rows, np.nan), job
+        )
         positions, rotations = pose_arrays(family.outputs, values, size)
         others = values[:, [family.outputs.index(name) for name in names]]
-        radii, degree = errors.max(axis=1), family.degree or 0
-    n_complex, unknown = np.full(count, degree), np.full(len(radii), np.nan)
+        radii = errors.max(axis=1)
+    unknown = np.full(len(radii), np.nan)
     return Bulk(
         mechanism, rows, n_complex, n_real, _statuses(n_complex), routes, positions, rotations, radii, unknown, others
     )

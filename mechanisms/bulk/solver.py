@@ -1,6 +1,8 @@
 """Solves rows of inputs in chunks: floating point with proofs first, the exact route for the rest."""
 
-from collections.abc import Iterable, Iterator
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
@@ -47,9 +49,26 @@ def stream(
                 window = rows[start : start + at_once]
                 count = max(-(-len(window) // size), min(job.workers, len(window) // _EXACT_CHUNK), 1)
                 yield _completed(
-                    Bulk.joined([*job.map(solve, np.array_split(window, count), algebra.Work.KERNELS)]), job
+                    Bulk.joined(
+                        [
+                            *job.map(
+                                functools.partial(_once_each, solve),
+                                np.array_split(window, count),
+                                algebra.Work.KERNELS,
+                            )
+                        ]
+                    ),
+                    job,
                 )
                 bar.update(len(window))
+
+
+def _once_each(solve: Callable[[np.ndarray], Bulk], rows: np.ndarray) -> Bulk:
+    """A log repeats the row at which the machine rests, which is often a special one."""
+    if not rows.size or len(np.unique(rows.sum(axis=1))) > 0.9 * len(rows):
+        return solve(rows)
+    distinct, places = np.unique(rows, axis=0, return_inverse=True)
+    return dataclasses.replace(solve(distinct).take(places.ravel()), inputs=rows)
 
 
 def _completed(bulk: Bulk, job: algebra.Job) -> Bulk:

@@ -17,7 +17,7 @@ from mechanisms.plots.canvas import Canvas, Picture, legend
 from mechanisms.plots.linkages import draw_arm, draw_dyad, draw_four_bar, draw_mode
 from mechanisms.plots.plane import roots
 
-_MOST_PANELS = 100
+_FEW_PANELS, _MOST_PANELS = 12, 100
 
 
 class Panel(NamedTuple):
@@ -82,9 +82,10 @@ def _mode_panel(title: str, solution: Any) -> Panel:
     return Panel(title, functools.partial(draw, mode=solution), solution.mechanism.motion.dimensions)
 
 
-def _four_bar_panel(linkage: Any) -> Panel:
+def _four_bar_panel(linkage: Any, name: str = "four-bar") -> Panel:
     verdict = "in order" if linkage.in_order else "out of order" if linkage.on_one_branch else "on different branches"
-    title = f"dyads {linkage.dyads[0]} and {linkage.dyads[1]}: {linkage.grashof_type},\nposes {verdict}"
+    name = "dyads {} and {}".format(*linkage.dyads) if linkage.dyads else name
+    title = f"{name}: {linkage.grashof_type},\nposes {verdict}"
     return Panel(title, functools.partial(draw_four_bar, linkage=linkage), 2)
 
 
@@ -132,6 +133,13 @@ def dyad_sheet(problem: Any, dyads: Any) -> Sheet:
         return Sheet(list(map(_four_bar_panel, dyads.four_bars)), shared=False)
     draws = (functools.partial(draw_dyad, poses=problem.poses, dyad=dyad) for dyad in dyads.real)
     return Sheet([Panel(f"dyad {k}", draw, problem.dimensions) for k, draw in enumerate(draws)], shared=False)
+
+
+def path_sheet(four_bars: Any) -> Sheet:
+    """Those without a defect come first, and a dozen are enough."""
+    ranked = sorted(enumerate(four_bars.real), key=lambda entry: (not entry[1].in_order, not entry[1].on_one_branch))
+    count = max(sum(bar.in_order for bar in four_bars.real), _FEW_PANELS)
+    return Sheet([_four_bar_panel(bar.linkage, f"four-bar {number}") for number, bar in ranked[:count]], shared=False)
 
 
 def save_picture(result: algebra.Solutions, path: str | os.PathLike[str]) -> None:

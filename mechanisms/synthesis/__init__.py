@@ -1,1 +1,1 @@
-"""Linkages that guide a body through given poses."""
+"""Linkages that guide a body through given poses, or a point through given points."""

@@ -20,7 +20,10 @@ class Drive(NamedTuple):
 
 
 class FourBar:
-    """`dyads` are the numbers of its two real dyads. `drives` has an entry for driving each of them."""
+    """`dyads` are the numbers of its two real dyads, if it was made of listed ones.
+
+    `drives` has an entry for driving each side.
+    """
 
     def __init__(self, dyads: tuple[int, ...], poses: Sequence[Pose], *pair: Any) -> None:
         self.dyads, self.poses = dyads, poses
@@ -95,11 +98,12 @@ class FourBar:
 
     def as_json(self) -> dict[str, Any]:
         verdicts = {"on_one_branch": self.on_one_branch, "in_order": self.in_order}
-        return {"dyads": list(self.dyads), "grashof_type": self.grashof_type, **verdicts}
+        return ({"dyads": list(self.dyads)} if self.dyads else {}) | {"grashof_type": self.grashof_type, **verdicts}
 
     def __repr__(self) -> str:
         order = "in order" if self.in_order else "out of order"
         verdict = (
             f"the poses lie on one branch, {order}" if self.on_one_branch else "the poses lie on different branches"
         )
-        return f"Four-bar of dyads {self.dyads[0]} and {self.dyads[1]}: {self.grashof_type}; {verdict}."
+        name = "Four-bar of dyads {} and {}".format(*self.dyads) if self.dyads else "Four-bar"
+        return f"{name}: {self.grashof_type}; {verdict}."
