@@ -11,13 +11,15 @@ import algebra
 import mechanisms
 from benchmarks import problems
 from benchmarks.bulk import agreement, bulk
-from benchmarks.comparison import Row, compare, mean_row, show
+from benchmarks.comparison import Row, compare, mean_row, show, timed
 from benchmarks.cores import cores
 from benchmarks.datasets import datasets
 from benchmarks.derivations import derivations
 from benchmarks.differential import differential
 from benchmarks.fuzzing import fuzz
 from benchmarks.interfaces import interfaces
+from benchmarks.large import large
+from benchmarks.routes import constants, routes
 from benchmarks.timeouts import timeouts
 from mechanisms.examples_folder import examples as example_files
 
@@ -25,6 +27,7 @@ from mechanisms.examples_folder import examples as example_files
 def _load_kernels() -> None:
     for name in "dietmaier", "3-rps":
         mechanisms.example(name).forward(memory=algebra.Memory())
+    algebra.solve(problems.eco(5), method="continuation", memory=algebra.Memory())
 
 
 def _solve(description: dict[str, Any], cold: bool) -> algebra.Solutions:
@@ -94,14 +97,30 @@ def examples(names: list[str]) -> None:
 @click.pass_obj
 def standard(generator: random.Random, names: list[str]) -> None:
     """Standard systems, real solutions only, as msolve lists them. A name is such as katsura-8."""
-    rows = []
+    rows, exact_rows = [], []
     for name in names or ["katsura-7", "katsura-8", "cyclic-6", "eco-9", "eco-10", "quadrics-6", "quadrics-7"]:
-        equations = problems.standard_system(name, generator)
-        rows.append(compare(name, partial(algebra.solve, equations, real_only=True, workers=1)))
-    show(rows)
+        solve = partial(algebra.solve, problems.standard_system(name, generator), real_only=True, workers=1)
+        rows.append(compare(name, partial(solve, memory=algebra.Memory())))
+        seconds, result = timed(partial(solve, memory=algebra.Memory()))
+        seconds += timed(partial(result.eliminant, result.unknowns[-1], workers=1))[0]
+        exact_rows.append(rows[-1]._replace(name=f"{name}, with the exact eliminant", ours=seconds))
+    show(rows + exact_rows)
 
 
-for command in cores, timeouts, bulk, agreement, datasets, derivations, interfaces, differential, fuzz:
+for command in (
+    cores,
+    timeouts,
+    bulk,
+    agreement,
+    datasets,
+    derivations,
+    interfaces,
+    differential,
+    fuzz,
+    large,
+    routes,
+    constants,
+):
     main.add_command(command)
 
 if __name__ == "__main__":

@@ -28,9 +28,9 @@ _SETTINGS: dict[str, tuple[int, Callable[[], Any]]] = {
 
 
 def _exact_rows(workers: int, **_: Any) -> Any:
-    """Equal legs on a symmetric machine, which floating point leaves to the exact route."""
-    roof = mechanisms.example("roof-support")
-    return roof.forward_many(np.linspace(1.5, 1.9, 200)[:, None].repeat(6, 1), workers=workers).n_real
+    """A limb that may close in several ways leaves its rows to the exact route."""
+    mechanism = mechanisms.example("rru")
+    return mechanism.forward_many(np.array(mechanism.inputs, dtype=float) + np.linspace(0, 0.1, 200)[:, None], workers=workers).n_real
 
 
 def _dataset(workers: int, **_: Any) -> Any:

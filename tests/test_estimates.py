@@ -30,9 +30,9 @@ def test_values_survive_heavy_cancellation(count, degree, real, imaginary, rando
 @pytest.mark.parametrize("equations", [katsura(5), cyclic(5), ["x^9 = sqrt(2)*y - 1000", "y^3 + x*y = 1/1000"]])
 def test_estimates_are_as_good_as_they_claim(monkeypatch, equations, digits):
     estimates, point = [], Estimates.point
-    monkeypatch.setattr("algebra.certify.enclosure.SMALLEST_DEGREE", 1)
+    monkeypatch.setattr("algebra.certify.back_substitution.SMALLEST_DEGREE", 1)
     monkeypatch.setattr(Estimates, "point", lambda *given: estimates.append(point(*given)) or estimates[-1])
-    result = algebra.solve(equations, digits=digits, workers=1)
+    result = algebra.solve(equations, digits=digits, workers=1, method="groebner")
     assert sum(map(bool, estimates)) > 0.9 * len(estimates) > 0
     with mpmath.workdps(digits + 20):
         for estimate in filter(None, estimates):
@@ -42,7 +42,7 @@ def test_estimates_are_as_good_as_they_claim(monkeypatch, equations, digits):
 
 
 def test_wrong_estimates_cost_time_only(monkeypatch):
-    monkeypatch.setattr("algebra.certify.enclosure.SMALLEST_DEGREE", 1)
+    monkeypatch.setattr("algebra.certify.back_substitution.SMALLEST_DEGREE", 1)
     monkeypatch.setattr(Estimates, "point", lambda _, root, __: [type(root.ball)(2), type(root.ball)(1)])
     result = algebra.solve(["x^2 + y^2 = 5", "x*y = 2"], timeout=60)
     assert [(s["x"], s["y"]) for s in result] == [(-2, -1), (-1, -2), (1, 2), (2, 1)]

@@ -108,7 +108,9 @@ def test_input_past_a_limit_is_refused_before_the_work(text):
 
 def test_too_many_solutions_is_a_limit():
     with pytest.raises(algebra.LimitReached, match="more than"):
-        algebra.solve(["x^100 - 1", "y^100 - 2"])
+        algebra.solve(["x^100 - 1", "y^100 - 2"], method="groebner")
+    with pytest.raises(algebra.LimitReached, match="more than 100000"):
+        algebra.solve(["x^400 - 1", "y^400 - 2"])
 
 
 @pytest.mark.parametrize(

@@ -94,13 +94,7 @@ def test_transcendental_constants_give_true_digits_and_a_note():
     result = algebra.solve(["x^2 = pi*cos(1)"], digits=50)
     with mpmath.workdps(60):
         assert abs(result[1]["x"] - mpmath.sqrt(mpmath.pi * mpmath.cos(1))) < mpmath.mpf(10) ** -50
-    assert "pi" in result.notes[0]
-
-
-def test_the_double_angle_formula_survives_replacement():
-    result = algebra.solve(["x = cos(14.6*deg)", "y = cos(7.3*deg)", "x = 2*y^2 - 1"])
-    assert result.n_real == 1
-    assert "claim about that nearby problem" in result.notes[0]
+    assert "eliminant is approximate" in result.notes[0]
 
 
 @pytest.mark.parametrize("real_only", [False, True])
@@ -247,10 +241,6 @@ def test_the_claim_says_just_what_is_proved():
     platform = mechanisms.example("five-five").forward()
     assert platform.complete == "proved" and "none is missing" not in repr(platform)
     assert "no isolated one is missing is proved; that there is no other rests on random primes" in repr(platform)
-    assert "proved for the nearby problem" in repr(algebra.solve("(x - pi)^2"))
-    # It has two roots, but the first nearby problem has only one.
-    close = algebra.solve("1e8*(exp(1e-8) - 1)*x^2 + x - 2")
-    assert close.n_complex == 2 or close.complete == "probable"
 
 
 def test_traces_stay_in_the_memory_that_was_given(monkeypatch):

@@ -141,7 +141,7 @@ def test_saved_results_verify(tmp_path, angle, with_eliminant):
         if with_eliminant:
             assert sympy.degree(result.eliminant("P1_x")) == 4
         result.save(path)
-        assert ("representation" in json.loads(path.read_text())) == with_eliminant
+        assert ("representation" in json.loads(path.read_text())) == (with_eliminant and angle != 0.5)
         assert mechanisms.verify(path) == []
         assert algebra.load_result(path).eliminant("P1_x") == result.eliminant("P1_x")
 

@@ -57,6 +57,9 @@ def test_coefficients_of_any_size_are_saved(tmp_path):
         (["x = 1", "x = 2"], {}),
         (["x^5 - 3*x + 1"], {"real_only": True, "digits": 5}),
         (["x^2 + y^2 = 5", "x*y = 2"], {"method": "sylvester"}),
+        (["x^2 + y^2 = 5", "x*y = 1 + x"], {"method": "continuation"}),
+        (["x^2 + y^2 = 5", "x*y = 7"], {"method": "continuation", "real_only": True}),
+        (["sqrt(x) = x - pi"], {}),
         (["x^2 = I", "y^3 = cos(20*deg)*x"], {}),
         (["x*(x - 1)*(x - sqrt(2))"], {"nonzero": ["x - sqrt(2)"]}),
         (["(x - 1 - 1e-70*y)^1", "y^2 = 1"], {}),
@@ -207,7 +210,22 @@ def _another_representation(equations):
 FORGERIES = {
     "bound": (["x*y = 1", "x*y + x = 3"], _forged_bound, "does not follow from the problem"),
     "representation": (["x^2 = 2"], _another_representation(["x^2 = 3"]), "representation"),
-    "nearby representation": (["x^2 = pi"], _another_representation(["x^2 = 2*pi"]), "representation"),
+    "nearby representation": (
+        "nearby",
+        lambda file: file["representation"]["eliminant"][0][0].__setitem__(0, "1"),
+        "representation",
+    ),
+    "nearby caveat": ("nearby", lambda file: file.update(notes=[], remarks=[]), "note is missing"),
+    "weaker claim": (
+        ["x^2 = 2"],
+        lambda file: [file.update(complete="probable"), file["evidence"].update(bound="none")],
+        "other evidence",
+    ),
+    "lost path": (
+        ["x^2 = pi", "y^2 = x"],
+        lambda file: [file[key].pop() for key in ("solutions", "enclosures")],
+        "listed",
+    ),
     "weights": (["(x - 1)^2*(x - 2)"], _another_representation(["(x - 1)*(x - 2)^2"]), "representation"),
     "root": (["x^2 = 1"], _dropped_root, "n_complex"),
     "part": (

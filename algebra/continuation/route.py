@@ -10,7 +10,7 @@ import numpy as np
 from algebra import limits
 from algebra.continuation.refinement import PathEncloser
 from algebra.continuation.scaled import OutOfRange, Scaled
-from algebra.continuation.search import Search
+from algebra.continuation.search import Request, Search
 from algebra.errors import CheckFailed, OverBudget
 from algebra.quotient.census import Census
 from algebra.quotient.memory import Memory
@@ -31,14 +31,8 @@ class Found(NamedTuple):
     counted: bool
 
 
-def by_paths(
-    system: System, digits: int, job: Job, memory: Memory, first: Census | bool, starts: np.ndarray | None = None
-) -> Found | None:
-    """None if there are infinitely many solutions or none, if some are multiple, or if some were not found.
-
-    `first` is the census of the equations, if there is one, or else whether it is known to be quick. If `starts` are
-    given, the solutions are sought at those points alone.
-    """
+def by_paths(system: System, digits: int, job: Job, memory: Memory, request: Request) -> Found | None:
+    """None if there are infinitely many solutions or none, if some are multiple, or if some were not found."""
     if len(system.equations) < len(system.unknowns):
         return None
     surplus = system.equations if len(system.equations) > len(system.unknowns) else ()
@@ -49,17 +43,21 @@ def by_paths(
         scaled = Scaled(square, [*system.nonzero, *surplus])
     except OutOfRange:
         return None
-    route = _Route(square, Search(scaled, job, memory, starts), job)
-    if not route.find_all(first if not surplus or isinstance(first, bool) else True):
+    if not all(scaled.degrees):
+        return None
+    route = _Route(square, Search(scaled, job, memory, request), job)
+    whole = Census(system.saturated(), job) if surplus else None
+    if whole and (whole.dimension or route.search.is_futile(whole.degree)):
+        return None
+    if not route.find_all(bool(request.census) if surplus else request.census):
         return None
     route.search.remember()
     proved, counted = route.search.proved, route.counted
     is_kept = route.is_allowed() & ~proved.is_nonzero[:, len(system.nonzero) :].any(axis=1)
-    if surplus:
+    if whole:
         # Balls exclude the solutions of the square part that fail another equation. The rest must be as many as all.
-        counted = system.saturated()
-        census = Census(counted, job)
-        if census.dimension or census.degree != proved.copies[is_kept].sum() or census.confirmed_dimension():
+        counted = whole.system
+        if whole.degree != proved.copies[is_kept].sum():
             return None
     rows = np.flatnonzero(is_kept).tolist()
     encloser = PathEncloser(system, proved, rows, counted or square, digits, job)
@@ -104,10 +102,12 @@ class _Route:
         if least and least <= limits.PATH_SOLUTIONS and self._reaches(least, attempts=3):
             return True
         census = census or Census(self._system, self._job)
+        if not census.dimension and self.search.is_futile(census.degree):
+            return False
         if self._system.nonzero and self._reaches_count(census, attempts=1):
             return True
         census = Census(self._system.saturated(), self._job) if self._system.nonzero else census
-        if self._reaches_count(census, attempts=2):
+        if self._reaches_count(census, attempts=1 if self._system.nonzero else 2):
             return True
         may_be_simple = not census.dimension and (
             census.degree > _MOST_TO_TELL_APART or census.distinct == census.degree

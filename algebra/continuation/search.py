@@ -23,6 +23,7 @@ from algebra.continuation.scaled import (
     values,
 )
 from algebra.homotopy.arithmetic import DOUBLE
+from algebra.quotient.census import Census
 from algebra.quotient.memory import Memory
 from algebra.rings import shifted
 from algebra.runtime.job import Job
@@ -30,10 +31,22 @@ from algebra.runtime.job import Job
 _SAMPLE, _BATCH, _SEEDS = 32, 4096, 16
 # Paths from the total degree cost about so many times less, for each solution, than monodromy does.
 _MONODROMY_PATHS = 5
-_FEW_PATHS = 256
+_FEW_PATHS = 1024
+# So few are eliminated faster than monodromy finds them.
+_FEW_SOLUTIONS = 100
 _FIRST_MEMBERS, _MOST_MEMBERS = 3, 6
 _MOST_REMEMBERED = 20_000
 _ENDS = np.array([1, 0])
+
+
+class Request(NamedTuple):
+    """`census` is that of the equations if one was taken, or else whether it is known to be quick. If there are
+    `starts`, the solutions are sought at those points alone. Unless it `is_forced`, a search that would be slower than
+    elimination is not made."""
+
+    census: Census | bool = False
+    is_forced: bool = False
+    starts: np.ndarray | None = None
 
 
 class Member(NamedTuple):
@@ -44,23 +57,30 @@ class Member(NamedTuple):
 
 
 class Search:
-    def __init__(self, scaled: Scaled, job: Job, memory: Memory, starts: np.ndarray | None = None) -> None:
+    def __init__(self, scaled: Scaled, job: Job, memory: Memory, request: Request) -> None:
         self._scaled, self._job, self.proved = scaled, job, Proved(scaled, job)
         self._random = np.random.default_rng(job.seed)
         self._lessons = memory.about((scaled.is_real, *(frozenset(terms) for terms in scaled.terms)))
         self.paths = math.prod(scaled.degrees)
         # Any line of start systems but the real one misses the singular ones.
         self._start = np.array([0, np.exp(1j * self._random.uniform(0.5, 2.6))])
-        self._member, self._has_followed_all = self._lessons.member, False
-        self._may_search = starts is None
-        if starts is not None:
-            self.proved.add(as_kind(starts / scaled.sizes, DOUBLE))
+        self._member, self._followed = self._lessons.member, set[Care]()
+        self._may_search, self._is_forced = request.starts is None, request.is_forced
+        if request.starts is not None:
+            self.proved.add(as_kind(request.starts / scaled.sizes, DOUBLE))
             self.proved.insist()
         self._graphs: dict[float, Graph] = {}
 
     def remember(self) -> None:
         if len(self.proved) <= _MOST_REMEMBERED:
             self._lessons.member = Member(self._scaled.terms, self.proved.every_point())
+
+    def _may_wander(self, solutions: int) -> bool:
+        return self._is_forced or solutions > _FEW_SOLUTIONS
+
+    def is_futile(self, solutions: int) -> bool:
+        """Whether elimination is the quicker way to so many."""
+        return self._may_search and self.paths > _FEW_PATHS and not self._may_wander(solutions)
 
     def _report(self, goal: int) -> None:
         self._job.checkpoint(f"following paths: {len(self.proved)} of {goal} solutions")
@@ -91,6 +111,9 @@ class Search:
             ends.append(self._total_degree(np.arange(start, min(start + _BATCH, self.paths)), care))
             if is_done():
                 return
+        if care is PRECISE:
+            self.proved.insist()
+            return
         keys = np.round(np.vstack(ends) @ self._random.normal(size=self._scaled.size), 6)
         _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
         doubtful = np.flatnonzero((counts[kinds] > 1) | np.isnan(keys))
@@ -106,27 +129,25 @@ class Search:
             homotopy = self._scaled.from_system(member.terms)
             self.proved.add(homotopy.follow(member.points, self._start, _ENDS, QUICK, self._job))
         is_nearly_done = len(self.proved) > 0.9 * goal
-        is_short = self.paths <= max(_MONODROMY_PATHS * goal, _FEW_PATHS)
-        if is_short and not (self._has_followed_all or is_nearly_done):
-            self._has_followed_all = True
-            self._follow_all(goal, is_done, QUICK)
-            yield
-        for weight in 1, 0:
+        is_short = self.paths <= max(_MONODROMY_PATHS * goal, _FEW_PATHS) and not is_nearly_done
+        for care in (QUICK, CAREFUL, PRECISE) if self.paths <= _FEW_PATHS else [QUICK] * is_short:
+            if care not in self._followed and not is_done():
+                self._followed.add(care)
+                self._follow_all(goal, is_done, care)
+                yield
+        for weight in (1, 0) if self._may_wander(goal) else ():
             for members in range(_FIRST_MEMBERS, _MOST_MEMBERS + 1):
                 is_too_general = self._monodromy(weight, members, goal, is_done)
                 yield
                 if is_too_general:
                     break
-            graph = self._graphs[weight]
-            fullest = max(range(1, len(graph.fibres)), key=[*map(len, graph.fibres)].__getitem__)
-            graph.send(graph.fibres[fullest].points, graph.members[fullest], 0, PRECISE)
-            if not is_done():
+            else:
+                graph = self._graphs[weight]
+                fullest = max(range(1, len(graph.fibres)), key=[*map(len, graph.fibres)].__getitem__)
+                if len(self.proved) > goal / 2:
+                    graph.send(graph.fibres[fullest].points, graph.members[fullest], 0, PRECISE)
                 self.proved.insist()
-            yield
-        if is_short:
-            self._follow_all(goal, is_done, PRECISE)
-            self.proved.insist()
-            yield
+                yield
 
     def _arrive(self, member: int, ends: np.ndarray) -> np.ndarray:
         if member:
@@ -149,7 +170,7 @@ class Search:
         if weight not in self._graphs:
             self._graphs[weight] = Graph(scaled.with_levels(self._other), scaled.size, self._arrive, self._job)
             self._graphs[weight].add_member(np.zeros(scaled.size + 1, dtype=complex))
-        graph, most = self._graphs[weight], _MONODROMY_PATHS * goal + _FEW_PATHS
+        graph, most = self._graphs[weight], _MONODROMY_PATHS * (goal + _FEW_SOLUTIONS)
         graph.fibres[0].add(self.proved.every_point())
         while len(graph.members) <= members and not is_done():
             logarithms = self._random.normal(0, 0.5 if weight else 2, (_SEEDS, scaled.size))

@@ -27,7 +27,7 @@ class BallRepresentation:
             flint.fmpq(job.random.getrandbits(_WEIGHT_BITS) + 1, 1 << _WEIGHT_BITS) for _ in range(unknowns + 1)
         ]
         self._polynomials: list[Any] = []
-        self._good_bits, self._lost_bits = 0, 64 + 8 * self._distinct
+        self._good_bits, self._lost_bits = 0, 128 + 48 * self._distinct
         self.polynomial = _Part(self, 0, self._distinct)
         weights, *self.numerators = (_Part(self, place, self._distinct - 1) for place in range(1, unknowns + 2))
         self.weights = weights if self._distinct < self.degree else None

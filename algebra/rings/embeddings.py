@@ -9,7 +9,7 @@ import functools
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from random import Random
 from typing import NamedTuple
@@ -104,7 +104,8 @@ def _planned(constants: tuple[sympy.Expr, ...], bits: int) -> _Plan:
             continue
         if atom is None:
             return plan
-        rewritten = _without_root(constants, atom.term.args[0], bits) if atom.divisor == 2 else constants
+        is_square_root = atom.divisor == 2 and isinstance(atom.term, sympy.log)
+        rewritten = _without_root(constants, atom.term.args[0], bits) if is_square_root else constants
         free |= {atom} if rewritten == constants else set()
         constants = rewritten
 
@@ -155,7 +156,7 @@ class _Plan:
         primes = [term for term, index in logarithms if _is_prime_logarithm(term) and index % 2 == 0]
         self.gauss_sums = {_Atom(term, 2) for term in primes if self.order % term.args[0].p == 0}
         indices = {term: sorted({1, 1 + (_Atom(term, 2) in self.gauss_sums), index}) for term, index in logarithms}
-        self.atoms = [_Atom(term, index) for term, own in indices.items() for index in own]
+        self.atoms = _in_order(indices)
         self.relations = self._relations(seeks_relations)
         self.passes, self.failures = Counter[tuple[_Atom, int]](), set[tuple[_Atom, int]]()
         is_whole = seeks_relations and not self.free and not any(turn.multiples for turn in self.turns.values())
@@ -164,9 +165,13 @@ class _Plan:
 
     def _relations(self, seeks: bool) -> dict[_Atom, list[int]]:
         count, rows = len(self.atoms) + 1, []
-        for place, (before, atom) in enumerate(itertools.pairwise(self.atoms), 1):
-            if atom.term == before.term:
-                rows.append([*[0] * place, -1, atom.divisor // before.divisor, *[0] * (count - place - 2)])
+        for place, atom in enumerate(self.atoms, 1):
+            # A root is one of the same logarithm's last atom.
+            for earlier, before in [(k, a) for k, a in enumerate(self.atoms[: place - 1], 1) if a.term == atom.term][
+                -1:
+            ]:
+                rows.append([0] * count)
+                rows[-1][earlier], rows[-1][place] = -1, atom.divisor // before.divisor
         if seeks and not all(_is_prime_logarithm(atom.term) for atom in self.atoms):
 
             def exponents() -> list[flint.acb]:
@@ -200,6 +205,16 @@ class _Plan:
                 return None
             if powers := [atom for (atom, _), count in doubtful.items() if count >= _PASSES_OF_A_POWER]:
                 return min(powers, key=self.atoms.index)
+
+
+def _in_order(indices: Mapping[sympy.Expr, Sequence[int]]) -> list[_Atom]:
+    """A root waits until a logarithm needs it, since a later one may turn out to be that root."""
+    atoms, waiting = list[_Atom](), list[_Atom]()
+    for term, (_, *roots) in indices.items():
+        needed = Parts([known_exponential(term)]).logarithms
+        atoms += [*(root for root in waiting if root.term in needed), _Atom(term, 1)]
+        waiting = [root for root in waiting if root.term not in needed] + [_Atom(term, index) for index in roots]
+    return [*atoms, *waiting]
 
 
 def _is_prime_logarithm(term: sympy.Expr) -> bool:

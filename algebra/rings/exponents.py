@@ -42,6 +42,10 @@ def logarithm_of(base: sympy.Expr) -> Exponent:
     return terms
 
 
+def _over_primes(logarithm: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(*(int(share) * term for term, share in logarithm_of(logarithm.args[0]).items()))
+
+
 @functools.lru_cache(maxsize=4096)
 def exponent_of(constant: sympy.Expr) -> Exponent | None:
     """The z for which the constant is exp(z) or, for a cosine and its kin, is made of that. None for any other."""
@@ -56,7 +60,9 @@ def exponent_of(constant: sympy.Expr) -> Exponent | None:
     else:
         return None
     terms: dict[sympy.Expr, Fraction] = defaultdict(Fraction)
-    expanded = exponent.expand(power_base=False, power_exp=False, log=False)
+    expanded = exponent.xreplace({x: _over_primes(x) for x in exponent.atoms(sympy.log)}).expand(
+        power_base=False, power_exp=False, log=False
+    )
     for coefficient, term in (summand.as_coeff_Mul() for summand in sympy.Add.make_args(expanded)):
         for part, share in (logarithm_of(term.args[0]) if isinstance(term, sympy.log) else {term: 1}).items():
             terms[part] += _fraction(coefficient) * share

@@ -7,8 +7,6 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from algebra.certify.back_substitution import RootEncloser, rough_points
 from algebra.certify.enclosure import Encloser
 from algebra.errors import OverBudget
@@ -24,6 +22,7 @@ from algebra.results.solutions import Solutions
 from algebra.rings import Polynomial, System, without_zero_terms
 from algebra.runtime.job import Job
 lazy from algebra.continuation.route import by_paths
+lazy from algebra.continuation.search import Request
 lazy from algebra.resultants import route
 lazy from algebra.resultants.points import Undecided
 
@@ -51,7 +50,7 @@ class Attempt:
                 return self._eliminated(may_choose) if self._exact else self._in_balls(may_choose)
         except OverBudget as over:
             first = over.count
-        solutions = self._by_paths(first)
+        solutions = self._by_paths(Request(first, is_forced=method == "continuation"))
         if solutions is not None:
             return solutions
         return self._eliminated(False) if self._exact else self._in_balls(False)
@@ -90,7 +89,7 @@ class Attempt:
                     return self._from_roots(found, label, f"Solved by {name}.")
                 # Those of a nearby problem are starting points, and nothing else.
                 starts = None if isinstance(found, int) else rough_points(found, self._job)
-                if starts is not None and (solutions := self._by_paths(True, starts)) is not None:
+                if starts is not None and (solutions := self._by_paths(Request(True, starts=starts))) is not None:
                     remarks = f"Solved by {name}, from nearby constants; counted for the true ones.", *solutions.remarks
                     evidence = dataclasses.replace(solutions.evidence, method=label)
                     return dataclasses.replace(solutions, remarks=remarks, evidence=evidence)
@@ -117,8 +116,8 @@ class Attempt:
             solutions, evidence=dataclasses.replace(evidence, bound=self._bounds.reached_by(found.degree))
         )
 
-    def _by_paths(self, first: Census | bool, starts: np.ndarray | None = None) -> Solutions | None:
-        if (found := by_paths(self._system, self._digits, self._job, self._memory, first, starts)) is None:
+    def _by_paths(self, request: Request) -> Solutions | None:
+        if (found := by_paths(self._system, self._digits, self._job, self._memory, request)) is None:
             return None
         degree = sum(enclosure.copies for enclosure in found.encloser.all)
         count = Count.PRIMES if found.counted or self._bounds.bezout == degree else Count.BOUND
