@@ -10,8 +10,16 @@ lazy from algebra.elimination.interface import (
     sylvester_matrix,
     symbolic,
 )
-lazy from algebra.errors import InfinitelyManySolutions, InputError, InputTooLarge, LimitReached, TimeLimitReached
+lazy from algebra.errors import (
+    InfinitelyManySolutions,
+    InputError,
+    InputTooLarge,
+    LimitReached,
+    TimeLimitReached,
+    whole_number,
+)
 lazy from algebra.families.family import Family
+lazy from algebra.families.graded import GradedFamily
 lazy from algebra.families.symmetric import SymmetricFamily
 lazy from algebra.families.tubes import along, follow_branch
 lazy from algebra.ideals.interface import groebner
@@ -39,6 +47,7 @@ __all__ = [
     "Deadline",
     "Derivation",
     "Family",
+    "GradedFamily",
     "InfinitelyManySolutions",
     "InputError",
     "InputTooLarge",
@@ -90,5 +99,6 @@ __all__ = [
     "sylvester_matrix",
     "symbolic",
     "text_of",
+    "whole_number",
     "with_nonzero",
 ]

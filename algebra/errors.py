@@ -48,6 +48,10 @@ class InfinitelyManySolutions(Exception):
     def __str__(self) -> str:
         return " ".join((self.message, *self.notes))
 
+    def report(self) -> str:
+        """As the command prints it."""
+        return str(self)
+
     def as_json(self) -> dict[str, Any]:
         counts = dict.fromkeys(("degree", "n_complex", "n_real"))
         notes = [self.message, *self.notes]

@@ -10,6 +10,7 @@ import click
 import algebra
 import mechanisms
 from benchmarks import problems
+from benchmarks.arms import arms
 from benchmarks.bulk import agreement, bulk
 from benchmarks.comparison import Row, compare, mean_row, show, timed
 from benchmarks.cores import cores
@@ -118,6 +119,7 @@ for command in (
     differential,
     fuzz,
     large,
+    arms,
     routes,
     constants,
 ):

@@ -30,7 +30,9 @@ _SETTINGS: dict[str, tuple[int, Callable[[], Any]]] = {
 def _exact_rows(workers: int, **_: Any) -> Any:
     """A limb that may close in several ways leaves its rows to the exact route."""
     mechanism = mechanisms.example("rru")
-    return mechanism.forward_many(np.array(mechanism.inputs, dtype=float) + np.linspace(0, 0.1, 200)[:, None], workers=workers).n_real
+    return mechanism.forward_many(
+        np.array(mechanism.inputs, dtype=float) + np.linspace(0, 0.1, 200)[:, None], workers=workers
+    ).n_real
 
 
 def _dataset(workers: int, **_: Any) -> Any:

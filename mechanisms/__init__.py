@@ -1,9 +1,13 @@
-"""Every assembly mode of a parallel mechanism."""
+"""Every assembly mode of a linkage, a parallel mechanism or a robot."""
 
 # Lazily, so that the command's help needs neither sympy nor numba.
+lazy from mechanisms.api.arm import Arm
 lazy from mechanisms.api.linkage import Linkage
 lazy from mechanisms.api.mechanism import Mechanism
 lazy from mechanisms.api.serial import Serial
+lazy from mechanisms.arms.many import ArmBulk
+lazy from mechanisms.arms.self_motions import SelfMotion
+lazy from mechanisms.arms.solutions import ArmSolution, ArmSolutions, SelfMotions
 lazy from mechanisms.bulk.count_map import CountMap
 lazy from mechanisms.bulk.results import Bulk
 lazy from mechanisms.bulk.tracking import Track
@@ -16,6 +20,7 @@ lazy from mechanisms.geometry.pose import Pose
 lazy from mechanisms.kinematics.inverse import WorkingMode
 lazy from mechanisms.kinematics.modes import Mode, Modes
 lazy from mechanisms.model.limbs import Joint, Limb
+lazy from mechanisms.robots.robot import Robot, RobotArm
 lazy from mechanisms.synthesis.dyads import Burmester, SSDyad
 lazy from mechanisms.synthesis.paths import FourBarPath
 lazy from mechanisms.truth.datasets import make_dataset, open_dataset
@@ -25,6 +30,10 @@ lazy from mechanisms.workspace import Workspace
 __all__ = [
     "KINDS",
     "AgileEye",
+    "Arm",
+    "ArmBulk",
+    "ArmSolution",
+    "ArmSolutions",
     "Bulk",
     "Burmester",
     "CountMap",
@@ -40,7 +49,11 @@ __all__ = [
     "Modes",
     "Pose",
     "RedundantThreeRR",
+    "Robot",
+    "RobotArm",
     "SSDyad",
+    "SelfMotion",
+    "SelfMotions",
     "Serial",
     "SixPSS",
     "SixRSS",

@@ -7,4 +7,4 @@ def examples() -> dict[str, Path]:
     """By name. A wheel has them inside the package, and a checkout beside it."""
     package = Path(__file__).parent
     folder = package / "examples" if (package / "examples").is_dir() else package.parent / "examples"
-    return {path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".toml", ".txt")}
+    return {path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".toml", ".txt", ".urdf", ".xml")}

@@ -7,6 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import algebra
@@ -24,6 +25,8 @@ from mechanisms.kinematics.modes import Modes
 from mechanisms.kinematics.problem import Answer, Problem
 from mechanisms.synthesis.dyads import Burmester, SSDyad
 from mechanisms.synthesis.paths import FourBarPath
+lazy from mechanisms.robots.loading import load_robot
+lazy from mechanisms.robots.robot import Robot, RobotArm
 
 _CLASSES: tuple[type[Problem], ...] = (
     *(Mechanism, Linkage, Stewart, SixPSS, SixRSS, FiveSPSOneCCS, ThreeRPS, UPSTwoRPS, TwoRTRAndRSR, Delta),
@@ -35,18 +38,27 @@ _FILE_CHARACTERS = 200_000
 _ROUNDING = 1e-14
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The mechanism that a TOML file describes."""
-    return from_text(algebra.read_text(path), str(path))
+def load(path: str | os.PathLike[str], **keys: Any) -> Any:
+    """The mechanism that a TOML, URDF or MJCF file describes. The `keys` add to the file's, or replace them.
+
+    A robot takes `tip`, `driven`, `lock`, `loops`, `inputs` and `tolerance`, and an arm also `base` and `tool`.
+    """
+    return from_text(algebra.read_text(path), str(path), Path(path), keys)
+
+
+def _is_robot_file(text: str, name: str) -> bool:
+    return name.lower().endswith((".urdf", ".xml", ".mjcf", ".xacro")) or text.lstrip().startswith("<")
 
 
 def is_mechanism_file(text: str, name: str) -> bool:
-    return name.lower().endswith(".toml") or bool(
-        re.search(r"""(?im)^[ \t]*["']?kind["']?[ \t]*[=:][ \t]*["'“]""", text)
-    )
+    has_kind = re.search(r"""(?im)^[ \t]*["']?kind["']?[ \t]*[=:][ \t]*["'“]""", text)
+    return name.lower().endswith(".toml") or bool(has_kind) or _is_robot_file(text, name)
 
 
-def from_text(text: str, name: str) -> Any:
+def from_text(text: str, name: str, path: Path | None = None, keys: Mapping[str, Any] = {}) -> Any:
+    """Files that this one needs are looked for beside its `path`."""
+    if _is_robot_file(text, name):
+        return load_robot(text, name, path, keys)
     if len(text) > _FILE_CHARACTERS:
         raise algebra.InputTooLarge(name, f"a mechanism file has at most {_FILE_CHARACTERS} characters")
     try:
@@ -59,7 +71,7 @@ def from_text(text: str, name: str) -> Any:
         cause = detail if isinstance(error, tomllib.TOMLDecodeError) else "a number has too many digits; quote it"
         raise InputError(name, f"not valid TOML: {cause}") from None
     try:
-        return from_description(table)
+        return from_description({key: value for key, value in table.items() if key.lower() not in keys} | dict(keys))
     except InputError as error:
         raise type(error)(f"{name}: {error.place}", error.cause) from None
 
@@ -69,7 +81,10 @@ def from_description(table: Mapping[str, Any]) -> Any:
     kinds = [key for key in table if key.lower() == "kind"]
     if len(kinds) != 1:
         raise InputError("kind", f"this key is needed once, at the top; choose from {', '.join(KINDS)}")
-    maker = KINDS[arguments.choice(table[kinds[0]], "kind", KINDS)]
+    kind = table[kinds[0]]
+    maker = (
+        Robot if kind == "robot" else RobotArm if kind == "robot-arm" else KINDS[arguments.choice(kind, "kind", KINDS)]
+    )
     return arguments.build(maker, {key: value for key, value in table.items() if key not in kinds}, "")
 
 
@@ -100,7 +115,9 @@ def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:
     except algebra.InfinitelyManySolutions:
         return [*faults, "the problem has infinitely many solutions"]
     with algebra.Solver.started(**options) as solver:
-        faults += algebra.discrepancies(saved, fresh, solver.job)
+        faults += (saved.mechanism.faults if isinstance(saved, Answer) else algebra.discrepancies)(
+            saved, fresh, solver.job
+        )
         if closure is not None:
             faults += [f"closure: {fault}" for fault in algebra.discrepancies(closure, fresh.closure, solver.job)]
     return faults + (_mismatch_faults(saved, fresh) if isinstance(saved, Modes) else [])
@@ -118,5 +135,5 @@ def _mismatch_faults(saved: Modes, fresh: Modes) -> list[str]:
 
 def example(name: str) -> Any:
     """The mechanism in one of the installed example files."""
-    files = {stem: path for stem, path in examples().items() if path.suffix == ".toml"}
-    return load(files[arguments.choice(name.removesuffix(".toml"), "example", files)])
+    files = {stem: path for stem, path in examples().items() if path.suffix != ".txt"}
+    return load(files[arguments.choice(Path(name).stem, "example", files)])

@@ -3,15 +3,18 @@
 import contextlib
 import dataclasses
 import itertools
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from algebra import limits
+from algebra.continuation.proved import Proved
 from algebra.continuation.refinement import PathEncloser
-from algebra.continuation.scaled import OutOfRange, Scaled
+from algebra.continuation.scaled import OutOfRange, Scaled, as_kind
 from algebra.continuation.search import Request, Search
 from algebra.errors import CheckFailed, OverBudget
+from algebra.homotopy.arithmetic import DOUBLE
 from algebra.quotient.census import Census
 from algebra.quotient.memory import Memory
 from algebra.results.bounds import Bounds
@@ -37,7 +40,7 @@ def by_paths(system: System, digits: int, job: Job, memory: Memory, request: Req
         return None
     surplus = system.equations if len(system.equations) > len(system.unknowns) else ()
     square = dataclasses.replace(
-        system, equations=_square(system, job), square=(), bound=None if surplus else system.bound
+        system, equations=square_part(system, job.random), square=(), bound=None if surplus else system.bound
     )
     try:
         scaled = Scaled(square, [*system.nonzero, *surplus])
@@ -64,7 +67,25 @@ def by_paths(system: System, digits: int, job: Job, memory: Memory, request: Req
     return Found(encloser, counted is not None) if rows else None
 
 
-def _square(system: System, job: Job) -> tuple[Polynomial, ...]:
+def from_starts(system: System, starts: np.ndarray, are_all: bool, digits: int, job: Job) -> PathEncloser | None:
+    """The simple solutions to which Newton's method leads. If the starts `are_all`, each must give its own."""
+    square = dataclasses.replace(system, equations=system.square or system.equations, square=())
+    surplus = [equation for equation in system.equations if equation not in square.equations]
+    try:
+        proved = Proved(Scaled(square, [*system.nonzero, *surplus]), job)
+    except OutOfRange:
+        return None
+    proved.add(as_kind(starts / proved.scaled.sizes, DOUBLE))
+    if len(proved) < len(starts):
+        proved.insist()
+    are_nonzero, are_failed = np.hsplit(proved.is_nonzero, [len(system.nonzero)])
+    rows = np.flatnonzero(are_nonzero.all(axis=1) & ~are_failed.any(axis=1)).tolist()
+    if not rows or (are_all and proved.copies[rows].sum() != len(starts)):
+        return None
+    return PathEncloser(system, proved, rows, system.saturated() if are_all else None, digits, job)
+
+
+def square_part(system: System, random: Random) -> tuple[Polynomial, ...]:
     """The equations of highest degree, each plus random multiples of the surplus ones."""
     count = len(system.unknowns)
     if system.square or len(system.equations) == count:
@@ -73,7 +94,7 @@ def _square(system: System, job: Job) -> tuple[Polynomial, ...]:
     equations = sorted(scaled, key=lambda equation: -max(sum(monomial[:count]) for monomial in equation.monoms()))
     weights = [*range(-_LARGEST_WEIGHT, 0), *range(1, _LARGEST_WEIGHT)]
     return tuple(
-        f + sum(g * job.random.choice(weights) / _LARGEST_WEIGHT for g in equations[count:]) for f in equations[:count]
+        f + sum(g * random.choice(weights) / _LARGEST_WEIGHT for g in equations[count:]) for f in equations[:count]
     )
 
 

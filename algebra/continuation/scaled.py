@@ -66,6 +66,12 @@ def values(equations: Sequence[ComplexTerms], points: np.ndarray) -> np.ndarray:
     return np.column_stack([np.exp(logarithms @ np.transpose([*f])) @ [*map(complex, f.values())] for f in equations])
 
 
+def with_real_coefficients(terms: ComplexTerms, unknowns: int) -> dict[Monomial, flint.arb]:
+    """With the imaginary unit as the variable after the unknowns."""
+    parts = ((m, k, part) for m, value in terms.items() for k, part in enumerate((value.real, value.imag)))
+    return {(*m[:unknowns], power, *m[unknowns:]): part for m, power, part in parts if not part.is_zero()}
+
+
 class Homotopy(NamedTuple):
     program: Program
     unit: Sequence[complex]
@@ -126,8 +132,7 @@ class Scaled:
         """With real coefficients, times a monomial in the parameters."""
         if self.is_real:
             return {(*monomial, *parameters): value for monomial, value in terms.items()}
-        parts = ((m, k, part) for m, value in terms.items() for k, part in enumerate((value.real, value.imag)))
-        return {(*monomial, power, *parameters): part for monomial, power, part in parts if not part.is_zero()}
+        return with_real_coefficients({(*m, *parameters): value for m, value in terms.items()}, self.size)
 
     def _homotopy(self, equations: Sequence[Terms], parameters: int) -> Homotopy:
         with precision(BITS):

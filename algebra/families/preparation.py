@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
+from algebra.continuation.route import square_part
 from algebra.errors import CheckFailed, InfinitelyManySolutions, retried
 from algebra.families.generic import GenericTrace
 from algebra.families.members import long_point, member, unknown_sizes
@@ -60,6 +61,8 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
     if len(whole.equations) < size or not whole.ring.is_real or whole.square_roots or not len(circular):
         return None
     equations = sorted(whole.equations, key=lambda equation: max(sum(m[:count]) for m in equation.monoms()))
+    if whole.square:
+        equations = [*whole.square, *(equation for equation in equations if equation not in whole.square)]
     square = affine = dataclasses.replace(whole, equations=tuple(equations[:size]))
     traces = []
     if whole.projective:
@@ -72,6 +75,13 @@ def prepare(whole: System, circular: np.ndarray, typical: np.ndarray, placing: R
         form = sum(weight * square.ring[x] for weight, x in zip([1, *weights], square.projective))
         square = square.with_equations(form - 1).with_role(square.projective, Role.UNKNOWN)
     general = GenericTrace(affine, circular, bool(affine.nonzero), job)
+    if general.degree is None and equations[size:] and not whole.projective:
+        # The equations that were kept depend on one another, as a planar loop's may in space.
+        square = affine = dataclasses.replace(
+            whole, equations=square_part(dataclasses.replace(whole, square=()), placing)
+        )
+        equations = [*square.equations, *whole.equations]
+        general = GenericTrace(affine, circular, bool(affine.nonzero), job)
     if general.degree and affine.nonzero:
         plain = GenericTrace(affine, circular, False, job)
         general = plain if plain.degree == general.degree else general

@@ -33,6 +33,7 @@ class Count(enum.Enum):
     PRIMES = "random primes"
     BOUND = "nothing but the bound"
     MONODROMY = "random loops of monodromy, which found no more"
+    SEARCH = "a numeric search"
 
 
 @dataclass(frozen=True)

@@ -101,11 +101,11 @@ def _decimal(ball: flint.arb, digits: int) -> str:
     return "0" if rounded == libmp.fzero else libmp.to_str(rounded, digits)
 
 
-def nearly_coincide(solutions: Sequence[Solution]) -> bool:
-    """Whether two solutions that are real, or almost, agree to about four digits in every value."""
+def nearly_coincide(solutions: Sequence[Solution], names: Sequence[str]) -> bool:
+    """Whether two solutions that are real, or almost, agree to about four digits in each of these values."""
     if len(solutions) < 2:
         return False
-    values = np.array([[complex(solution.balls[name]) for name in solution] for solution in solutions])
+    values = np.array([[complex(solution.balls[name]) for name in names] for solution in solutions])
     with np.errstate(all="ignore"):
         tolerances = _NEARLY * np.maximum(np.abs(values), np.median(np.abs(values), axis=0))
         near_real = (np.abs(values.imag) <= tolerances).all(axis=1)

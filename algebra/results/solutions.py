@@ -22,7 +22,7 @@ from algebra.quotient.ball_representation import BallRepresentation
 from algebra.quotient.census import Census
 from algebra.quotient.representation import Representation
 from algebra.results.dropped_roots import true_factor
-from algebra.results.evidence import Evidence
+from algebra.results.evidence import Count, Evidence, Proof
 from algebra.results.reading import Reader
 from algebra.results.rounded_eliminants import rounded_eliminant
 from algebra.results.solution import Solution, nearly_coincide
@@ -92,8 +92,12 @@ class Solutions[Item: Solution]:
         """How it was solved, and what deserves a second look."""
         return (*self.remarks, *self._observations())
 
+    def _telling_names(self) -> Sequence[str]:
+        """The values that tell solutions apart."""
+        return self.unknowns
+
     def _observations(self) -> list[str]:
-        if not nearly_coincide(self.listed):
+        if not nearly_coincide(self.listed, self._telling_names()):
             return []
         return ["Two solutions nearly coincide, so this is nearly singular: a small change may alter the real count."]
 
@@ -174,6 +178,16 @@ class Solutions[Item: Solution]:
         evidence = dataclasses.replace(self.evidence, bound=None)
         return dataclasses.replace(self, **changes, evidence=evidence, remarks=self.remarks + remarks)
 
+    def searched(self, kept: Sequence[Item], *remarks: str) -> Self:
+        """The same, where a numeric search chose the solutions."""
+        evidence = Evidence(self.seed, self.evidence.proof, None, "continuation", Count.SEARCH)
+        return dataclasses.replace(self.keeping(kept, *remarks), evidence=evidence, representation=None)
+
+    @classmethod
+    def none_of(cls, system: System, digits: int, seed: int) -> Solutions:
+        """A start for `searched`."""
+        return Solutions((), 0, 0, Evidence(seed, Proof.KRAWCZYK), digits, system.notes, system, None)
+
     def merged(self, job: Job) -> Self | None:
         """One solution for each distinct set of shown values, real if any is. None if the digits cannot tell."""
         if not self.n_complex:
@@ -208,10 +222,12 @@ class Solutions[Item: Solution]:
     def _table(self, style: str) -> list[str]:
         solutions = self._tabulated()
         multiple = self.degree != self.n_complex
-        headers = ["#", *solutions[0].cells(), *["multiplicity"] * multiple] if solutions else []
+        cells = [solution.cells() for solution in solutions[:_SHOWN_ROWS]]
+        names = list(dict.fromkeys(name for row in cells for name in row))
+        headers = ["#", *names, *["multiplicity"] * multiple]
         rows = [
-            [str(index), *solution.cells().values(), *[str(solution.multiplicity)] * multiple]
-            for index, solution in enumerate(solutions[:_SHOWN_ROWS])
+            [str(index), *(row.get(name, "") for name in names), *[str(solution.multiplicity)] * multiple]
+            for index, (solution, row) in enumerate(zip(solutions, cells))
         ]
         if len(solutions) > _SHOWN_ROWS:
             rows.append(["...", f"{len(solutions) - _SHOWN_ROWS} more"])

@@ -7,6 +7,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from algebra.certify.back_substitution import RootEncloser, rough_points
 from algebra.certify.enclosure import Encloser
 from algebra.errors import OverBudget
@@ -16,12 +18,12 @@ from algebra.quotient.census import Census
 from algebra.quotient.memory import Memory
 from algebra.quotient.representation import Representation
 from algebra.results.bounds import Bounds
-from algebra.results.evidence import ROUNDED_ELIMINANTS, Count, Evidence, Proof
+from algebra.results.evidence import ROUNDED_ELIMINANTS, UNPROVED_ZEROS, Count, Evidence, Proof
 from algebra.results.reading import Reader
 from algebra.results.solutions import Solutions
 from algebra.rings import Polynomial, System, without_zero_terms
 from algebra.runtime.job import Job
-lazy from algebra.continuation.route import by_paths
+lazy from algebra.continuation.route import by_paths, from_starts
 lazy from algebra.continuation.search import Request
 lazy from algebra.resultants import route
 lazy from algebra.resultants.points import Undecided
@@ -123,6 +125,14 @@ class Attempt:
         count = Count.PRIMES if found.counted or self._bounds.bezout == degree else Count.BOUND
         evidence = Evidence(self._job.seed, Proof.KRAWCZYK, self._bounds.reached_by(degree), "continuation", count)
         return self._read(found.encloser, degree, evidence)
+
+    def from_starts(self, starts: np.ndarray, are_all: bool) -> Solutions | None:
+        if (encloser := from_starts(self._system, starts, are_all, self._digits, self._job)) is None:
+            return None
+        count = Count.PRIMES if are_all else Count.SEARCH
+        evidence = Evidence(self._job.seed, Proof.KRAWCZYK, None, "continuation", count)
+        degree = sum(enclosure.copies for enclosure in encloser.all)
+        return self._read(encloser, degree, evidence, [UNPROVED_ZEROS] * (not are_all))
 
     def _read(
         self,

@@ -75,6 +75,19 @@ class Solver:
         regular = functools.partial(_regular_solutions, system, digits, self.job.seed, self.job.deadline.seconds)
         raise InfinitelyManySolutions(outcome, notes=system.notes, find_regular=regular)
 
+    def solve_near(
+        self, system: System, starts: Any, are_all: bool, digits: int = 30, real_only: bool = False
+    ) -> Solutions | None:
+        """The simple solutions near these rows of complex values of the unknowns; None if the proofs fail.
+
+        The system must be square, or have a `square`. The starts `are_all` if it is known to have no more solutions.
+        """
+        with contextlib.suppress(errors.CheckFailed):
+            return Attempt(system, checked_digits(digits), real_only, self.job, self.memory).from_starts(
+                starts, are_all
+            )
+        return None
+
     def sections(self, system: System, dimension: int, centre: Mapping = {}, size: float = 1.0) -> Iterator[Solutions]:
         """The solutions on a few random real subspaces that cut a set of this dimension to points.
 

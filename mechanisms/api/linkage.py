@@ -13,7 +13,29 @@ from mechanisms.kinematics.reaching import working_modes_for
 from mechanisms.model.bodies import read_bodies, read_linkage
 
 
-class Linkage(Assembly):
+class Jointed(Assembly):
+    """A mechanism whose bodies and joints all have names."""
+
+    def inverse(
+        self, target: Any, tolerance: Any = None, *, body: Any = None, point: Any = None, **options: Any
+    ) -> list[WorkingMode]:
+        """Every set of inputs that puts the named `point` at `target`, or gives the `body` the pose `target`.
+
+        By default the body is the end. A target further than `tolerance` from what can be reached is an InputError.
+        """
+        return working_modes_for(self, target, body, point, tolerance, **options)
+
+    @cached_property
+    def idle(self) -> tuple[str, ...]:
+        """The bodies that can spin without moving any other. Modes and the mobility do not count that."""
+        return idle_bodies(self.linkage)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Idle spins are not counted: {', '.join(self.idle)}."] if self.idle else []
+
+
+class Linkage(Jointed):
     """`bodies` has each body's points in its own frame; "ground" is fixed. A name on two bodies is a joint.
 
     `joints` has what differs from the default, which is R in the plane and on the sphere, and S in space.
@@ -54,21 +76,3 @@ class Linkage(Assembly):
 
     def __repr__(self) -> str:
         return f"<linkage with {len(self.linkage.bodies)} bodies and {len(self.driven)} inputs>"
-
-    def inverse(
-        self, target: Any, tolerance: Any = None, *, body: Any = None, point: Any = None, **options: Any
-    ) -> list[WorkingMode]:
-        """Every set of inputs that puts the named `point` at `target`, or gives the `body` the pose `target`.
-
-        By default the body is the end. A target further than `tolerance` from what can be reached is an InputError.
-        """
-        return working_modes_for(self, target, body, point, tolerance, **options)
-
-    @cached_property
-    def idle(self) -> tuple[str, ...]:
-        """The bodies that can spin without moving any other. Modes and the mobility do not count that."""
-        return idle_bodies(self.linkage)
-
-    @property
-    def notes(self) -> list[str]:
-        return [f"Idle spins are not counted: {', '.join(self.idle)}."] if self.idle else []

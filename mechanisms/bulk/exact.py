@@ -1,6 +1,5 @@
 """Rows by the exact route, which settles whatever floating point cannot."""
 
-import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -23,11 +22,8 @@ def is_valid(mechanism: Machine, rows: np.ndarray) -> np.ndarray:
 
 
 def exact_rows(mechanism: Machine, rows: np.ndarray, job: algebra.Job) -> list[Bulk]:
-    """A repeated row is solved once."""
-    distinct, places = np.unique(rows, axis=0, return_inverse=True)
-    work = algebra.Work.TASKS if is_valid(mechanism, distinct).sum() >= _MANY_ROWS else algebra.Work.PYTHON
-    solved = list(job.map(functools.partial(_exact_row, mechanism, job.deadline), distinct, work))
-    return [dataclasses.replace(solved[place], mechanism=mechanism) for place in places.ravel()]
+    work = algebra.Work.TASKS if is_valid(mechanism, rows).sum() >= _MANY_ROWS else algebra.Work.PYTHON
+    return list(job.map(functools.partial(_exact_row, mechanism, job.deadline), rows, work))
 
 
 def _exact_row(mechanism: Machine, deadline: algebra.Deadline, inputs: np.ndarray) -> Bulk:

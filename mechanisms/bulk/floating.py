@@ -30,7 +30,7 @@ def floating_route(mechanism: Machine, job: algebra.Job) -> FloatingRoute:
     family, linkage = None, mechanism.linkage
     if not isinstance(mechanism, Platform) or len(mechanism.driven) <= len(mechanism.motion.twists):
         formulation = FAMILIES.formulation(mechanism, linkage)[0]
-        if formulation.may_repeat or POSITION[0] not in formulation.system.outputs:
+        if formulation.may_repeat or not mechanism.takes_symbols or POSITION[0] not in formulation.system.outputs:
             return FloatingRoute(0, functools.partial(_settled, mechanism, None, job))
         family = FAMILIES.of(mechanism, linkage, job)
         if family.degree == 0 and mechanism.may_miss(formulation):

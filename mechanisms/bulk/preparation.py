@@ -34,7 +34,10 @@ class Families:
         """As `symbolic`, with a text that tells it from any other. The linkage may lack some of the limbs."""
         known = self._systems.setdefault(mechanism, {})
         if linkage.connections not in known:
-            formulation, columns = symbolic(mechanism, linkage)
+            # Without symbols, any row's equations still tell which outputs there are.
+            formulation, columns = (
+                symbolic(mechanism, linkage) if mechanism.takes_symbols else (mechanism.formulation(), [])
+            )
             system = formulation.system
             ring = list(map(algebra.text_of, system.ring.names)), list(system.ring.roles.values())
             text = repr((ring, columns, system.equations, system.nonzero, system.outputs))
@@ -69,9 +72,8 @@ def _typical_inputs(mechanism: Machine) -> list[float]:
     ]
 
 
-def as_rows(mechanism: Machine, inputs: Any) -> np.ndarray:
-    """Doubles, a column for each input. A shorter float keeps its shortest decimal, and a gap becomes NaN."""
-    count = len(mechanism.driven)
+def as_doubles(inputs: Any, place: str, cause: str) -> np.ndarray:
+    """A shorter float keeps its shortest decimal, and a gap becomes NaN."""
     try:
         given = np.ma.asarray(inputs if isinstance(inputs, list | tuple) else np.asanyarray(inputs))
         rows = np.asarray(given)
@@ -81,9 +83,15 @@ def as_rows(mechanism: Machine, inputs: Any) -> np.ndarray:
             rows = np.vectorize(_double, [float])(rows)
         with np.errstate(over="ignore"):
             rows = (rows.astype(str) if rows.dtype in (np.float16, np.float32) else rows).astype(float, copy=False)
-        rows = np.where(given.mask, np.nan, rows) if given.mask.any() else rows
+        return np.where(given.mask, np.nan, rows) if given.mask.any() else rows
     except TypeError, ValueError:
-        raise InputError("inputs", f"expected an array of real numbers with {count} in each row") from None
+        raise InputError(place, cause) from None
+
+
+def as_rows(mechanism: Machine, inputs: Any) -> np.ndarray:
+    """Doubles, a column for each input."""
+    count = len(mechanism.driven)
+    rows = as_doubles(inputs, "inputs", f"expected an array of real numbers with {count} in each row")
     if rows.shape == (0,):
         return rows.reshape(0, count)
     if rows.ndim != 2 or rows.shape[1] != count:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import algebra
 from mechanisms.bulk.exact import exact_rows
 from mechanisms.bulk.floating import floating_route
 from mechanisms.bulk.preparation import as_rows
-from mechanisms.bulk.results import ROUTES, Bulk
+from mechanisms.bulk.results import Bulk
 from mechanisms.kinematics.machine import Machine
 
 _SOLUTIONS_IN_A_CHUNK = 12_000
@@ -37,8 +36,7 @@ def stream(
     progress: bool = False,
 ) -> Iterator[Bulk]:
     """The results for the rows of all tables, in order and a few chunks at a time."""
-    if chunk is not None and not (isinstance(chunk, Integral) and chunk > 0):
-        raise algebra.InputError("chunk", f"expected a positive number of rows, found {chunk!r}")
+    chunk = None if chunk is None else algebra.whole_number("chunk", chunk, 1)
     bar = tqdm(total=total, unit="row", delay=1, leave=False, disable=not progress)
     with algebra.Job(0, timeout, workers=workers) as job, bar:
         degree, solve = floating_route(mechanism, job)
@@ -48,18 +46,10 @@ def stream(
             for start in range(0, max(len(rows), 1), at_once):
                 window = rows[start : start + at_once]
                 count = max(-(-len(window) // size), min(job.workers, len(window) // _EXACT_CHUNK), 1)
-                yield _completed(
-                    Bulk.joined(
-                        [
-                            *job.map(
-                                functools.partial(_once_each, solve),
-                                np.array_split(window, count),
-                                algebra.Work.KERNELS,
-                            )
-                        ]
-                    ),
-                    job,
+                parts = job.map(
+                    functools.partial(_once_each, solve), np.array_split(window, count), algebra.Work.KERNELS
                 )
+                yield Bulk.joined([*parts]).completed(functools.partial(exact_rows, mechanism, job=job))
                 bar.update(len(window))
 
 
@@ -69,12 +59,3 @@ def _once_each(solve: Callable[[np.ndarray], Bulk], rows: np.ndarray) -> Bulk:
         return solve(rows)
     distinct, places = np.unique(rows, axis=0, return_inverse=True)
     return dataclasses.replace(solve(distinct).take(places.ravel()), inputs=rows)
-
-
-def _completed(bulk: Bulk, job: algebra.Job) -> Bulk:
-    pending = np.flatnonzero(bulk.route_codes == ROUTES.index("exact"))
-    if not len(pending):
-        return bulk
-    order = np.arange(len(bulk))
-    order[pending] = len(bulk) + np.arange(len(pending))
-    return Bulk.joined([bulk, *exact_rows(bulk.mechanism, bulk.inputs[pending], job)]).take(order)

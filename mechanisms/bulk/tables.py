@@ -5,8 +5,9 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -82,14 +83,13 @@ def _fixed(values: np.ndarray) -> pa.Array:
 
 
 def bulk_table(inputs: np.ndarray, bulk: Bulk) -> pa.Table:
+    poses = {"positions": bulk.all_positions, "rotations": bulk.all_rotations}
+    return rows_table(inputs, bulk, poses, {f"point {name}": places for name, places in bulk.all_points.items()})
+
+
+def rows_table(inputs: np.ndarray, bulk: Any, first: Mapping[str, Any], last: Mapping[str, Any] = {}) -> pa.Table:
     """One row for each row of inputs, with a list entry for each real mode."""
-    per_mode = {
-        "positions": bulk.all_positions,
-        "rotations": bulk.all_rotations,
-        "radii": bulk.all_radii,
-        "singularity_distances": bulk.all_singularity_distances,
-    }
-    per_mode |= {f"point {name}": places for name, places in bulk.all_points.items()}
+    per_mode = {**first, "radii": bulk.all_radii, "singularity_distances": bulk.all_singularity_distances, **last}
     offsets = bulk.offsets.astype(np.int32)
     return pa.table(
         {

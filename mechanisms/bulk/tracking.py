@@ -78,6 +78,8 @@ def track(mechanism: Machine, inputs: Any, start: Any, **options: Any) -> Track:
             raise InputError("start", "it is about as near to two modes; pass one of forward's modes")
         return nearest
 
+    if not mechanism.takes_symbols:
+        raise algebra.LimitReached("too many inputs act in a row, or through gears, for tracking; lock some of them")
     formulation, columns = symbolic(mechanism, mechanism.linkage)
     system = formulation.system
     system = dataclasses.replace(system, equations=system.square, square=()) if system.square else system

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from mechanisms.cli import deriving, truth
-from mechanisms.cli.common import FILE, JSON, Commands, check_targets, read_problem, solving_options
+from mechanisms.cli.common import JSON, Commands, check_targets, file_options, read_problem, solving_options
 from mechanisms.examples_folder import examples as example_files
 lazy import algebra
 lazy import mechanisms
@@ -32,7 +32,7 @@ def main() -> None:
 
 
 @main.command()
-@FILE
+@file_options
 @JSON
 @click.option("--digits", type=int, default=30, show_default=True, help="Proved digits of every number.")
 @click.option("--real-only", is_flag=True, help="List only real solutions; the counts stay complete.")
@@ -53,7 +53,7 @@ def solve(
     tolerance: str | None,
     **options: Any,
 ) -> None:
-    """Solve a mechanism file or a system (plain text, msolve's or PHCpack's format)."""
+    """Solve a mechanism (TOML, URDF or MJCF) or a system (plain text, msolve's or PHCpack's format)."""
     check_targets({"--out": out, "--plot": plot}, file, inputs)
     problem = read_problem(file, options)
     if tolerance is not None:
@@ -68,7 +68,7 @@ def solve(
     try:
         result = algebra.solve(problem, **options) if isinstance(problem, algebra.System) else problem.solve(**options)
     except algebra.InfinitelyManySolutions as infinite:
-        click.echo(json.dumps(infinite.as_json()) if as_json else str(infinite))
+        click.echo(json.dumps(infinite.as_json()) if as_json else infinite.report())
         if out or plot:
             click.echo(f"{out or plot} was not written: that needs finitely many solutions", err=True)
         return
@@ -80,7 +80,7 @@ def solve(
 
 
 @main.command()
-@FILE
+@file_options
 @JSON
 @click.option("--position", help="x,y,z, or x,y for a planar mechanism.")
 @click.option("--rotation", help="A matrix, row by row, or a planar angle such as 30*deg.")
@@ -89,10 +89,11 @@ def solve(
 @click.option("--tolerance", help="How far the pose may be from one that the mechanism can take.")
 @click.option("--body", help="The body of a linkage that has this pose; by default its end.")
 @click.option("--point", help="The point of a linkage that is at --position.")
-def inverse(file: str, as_json: bool, tolerance: str | None, **parts: str | None) -> None:
+@click.option("--near", metavar="VALUES", help="Of an arm's solutions within the limits, only the nearest to these.")
+def inverse(file: str, as_json: bool, tolerance: str | None, near: str | None, **parts: str | None) -> None:
     """The inputs that give a pose: every working mode."""
     named = {key: parts.pop(key) for key in ("body", "point")}
-    click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json, named))
+    click.echo(inverse_report(read_problem(file, {}), parts, tolerance, as_json, named, near))
 
 
 @main.command()
@@ -106,7 +107,7 @@ def verify(result: str, **options: Any) -> None:
 
 
 @main.command()
-@FILE
+@file_options
 @click.option("--to", "style", type=click.Choice(["msolve", "phcpack"], case_sensitive=False), required=True)
 @click.option("--conjugates", is_flag=True, help="Allow a file that also has the other signs of square roots.")
 def export(file: str, style: str, conjugates: bool) -> None:
@@ -123,7 +124,7 @@ def examples(name: str | None) -> None:
     files = example_files()
     if name is None:
         for stem, path in files.items():
-            click.echo(f"{stem:20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
+            click.echo(f"{stem:20}{path.read_text('utf-8').splitlines()[0].strip('# <!->')}")
     elif (stem := Path(name).stem.lower()) in files:
         click.echo(files[stem].read_text("utf-8"), nl=False)
     else:

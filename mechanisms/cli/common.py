@@ -11,9 +11,35 @@ import click
 lazy import algebra
 lazy from mechanisms import files
 
-FILE = click.argument("file", type=click.Path(allow_dash=True))
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _BAD_INPUT, _LIMIT, _INTERRUPTED = 2, 3, 130
+
+
+def _assignments(texts: tuple[str, ...]) -> dict[str, str | None]:
+    pairs = (entry.partition("=") for text in texts for entry in text.split(","))
+    return {name.strip(): value or None for name, _, value in pairs}
+
+
+# Options that become keys of the file: each with its key, its look, how it is read, and its help.
+_KEYS: dict[str, tuple[str, str, Callable[[tuple[str, ...]], Any], str]] = {
+    "--at": ("inputs", "NAME=VALUE", _assignments, "Inputs by name, in place of the file's."),
+    "--driven": ("driven", "NAMES", lambda texts: [*_assignments(texts)], "A robot's driven joints."),
+    "--lock": ("lock", "NAME[=VALUE]", _assignments, "Joints of a robot or an arm that are held."),
+    "--loop": ("loops", "A,B[,point]", lambda texts: [text.split(",") for text in texts], "Two frames that meet."),
+    "--tip": ("tip", "LINK", lambda texts: texts[-1], "The end of a robot's arm."),
+}
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The file, and the options that `read_problem` adds to it."""
+
+    def keep(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> None:
+        key, _, read, _ = _KEYS[option.opts[0]]
+        context.meta.setdefault(__name__, {}).update({key: read(texts)} if texts else {})
+
+    for name, (_, look, _, text) in reversed(_KEYS.items()):
+        command = click.option(name, metavar=look, multiple=True, expose_value=False, callback=keep, help=text)(command)
+    return click.argument("file", type=click.Path(allow_dash=True))(command)
 
 
 class Commands(click.Group):
@@ -66,6 +92,9 @@ def read_problem(file: str, options: dict[str, Any]) -> Any:
     options["timeout"] = algebra.Deadline(options.get("timeout"))
     name = "standard input" if file == "-" else file
     text = algebra.read_text(sys.stdin.buffer if file == "-" else file)
+    keys = click.get_current_context().meta.get(__name__, {})
     if is_mechanism_file(text, name):
-        return files.from_text(text, name)
+        return files.from_text(text, name, None if file == "-" else Path(file), keys)
+    if keys:
+        raise algebra.InputError(", ".join(keys), "only a mechanism takes this")
     return algebra.parse_system(text, name, timeout=options["timeout"])

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from mechanisms.cli.common import FILE, JSON, read_problem, solving_options
+from mechanisms.cli.common import JSON, file_options, read_problem, solving_options
 lazy import algebra
 
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@FILE
+@file_options
 @JSON
 @click.option("--inputs", help="Numbers or names, such as l1,l2,0.4; or 'symbolic'. By default the file's.")
 @click.option("--set", "entries", multiple=True, metavar="KEY=NAME", help="A dimension: base[2][1]=a, base.radius=R.")

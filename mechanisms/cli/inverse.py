@@ -8,9 +8,10 @@ from typing import Any
 from tabulate import tabulate
 
 import algebra
-from mechanisms.api.linkage import Linkage
+from mechanisms.api.arm import Arm
+from mechanisms.api.linkage import Jointed
 from mechanisms.api.mechanism import Mechanism
-from mechanisms.api.serial import Serial
+from mechanisms.arms.solutions import SelfMotions
 from mechanisms.geometry import arguments
 from mechanisms.geometry.pose import Pose
 
@@ -28,18 +29,37 @@ def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:
     return arguments.build(Pose, {"position": (0, 0, 0)[: 3 - planar]} | given, "") if given else None
 
 
+def _arm_report(arm: Arm, pose: Pose | None, tolerance: str | None, as_json: bool, near: str | None) -> str:
+    values = near and re.split(r"\s*[,;]\s*", near.strip("[] "))
+    try:
+        solutions = arm.inverse(pose, tolerance)
+        if not values:
+            return json.dumps(solutions.as_json()) if as_json else solutions.report()
+        nearest, notes = solutions.nearest(values).joints, solutions.notes
+    except algebra.InfinitelyManySolutions as infinite:
+        if not (values and isinstance(infinite, SelfMotions)):
+            return json.dumps(infinite.as_json()) if as_json else infinite.report()
+        nearest, notes = infinite.nearest(values), (infinite.message, "The limits were not applied.")
+    named = dict(zip(arm.joint_names, map(repr, nearest.tolist())))
+    table = tabulate([[*named.values()]], [*named], disable_numparse=True)
+    return json.dumps({"format": 1, "nearest": named, "notes": notes}) if as_json else "\n".join([table, *notes])
+
+
 def inverse_report(
-    problem: Any, parts: dict[str, str | None], tolerance: str | None, as_json: bool, named: dict[str, str | None]
+    problem: Any,
+    parts: dict[str, str | None],
+    tolerance: str | None,
+    as_json: bool,
+    named: dict[str, str | None],
+    near: str | None,
 ) -> str:
-    if any(named.values()) and not isinstance(problem, Linkage):
+    if any(named.values()) and not isinstance(problem, Jointed):
         raise algebra.InputError("--body and --point", "only a linkage takes them")
-    if isinstance(problem, Serial):
-        try:
-            solutions = problem.inverse(_pose(parts, False), tolerance)
-        except algebra.InfinitelyManySolutions as infinite:
-            return json.dumps(infinite.as_json()) if as_json else str(infinite)
-        return json.dumps(solutions.as_json()) if as_json else solutions.report()
-    if not isinstance(problem, Mechanism | Linkage):
+    if isinstance(problem, Arm):
+        return _arm_report(problem, _pose(parts, False), tolerance, as_json, near)
+    if near:
+        raise algebra.InputError("--near", "only an arm takes it")
+    if not isinstance(problem, Mechanism | Jointed):
         raise algebra.InputError(
             "file", "only a linkage, a parallel mechanism or a serial chain has an inverse problem"
         )

@@ -11,7 +11,7 @@ from typing import Any
 import click
 lazy from matplotlib.backend_bases import FigureCanvasBase
 
-from mechanisms.cli.common import FILE, JSON, check_targets, read_problem
+from mechanisms.cli.common import JSON, check_targets, file_options, read_problem
 lazy import algebra
 lazy from mechanisms.truth import scoring
 lazy from mechanisms.truth.datasets import make_dataset
@@ -62,7 +62,7 @@ def _report(result: Any, as_json: bool, plot: Path | None) -> None:
 
 
 @click.command()
-@FILE
+@file_options
 @JSON
 @click.option("--euler", "--orientation", "euler", help="A fixed roll,pitch,yaw, such as 0,5*deg,10*deg.")
 @_pose_options
@@ -80,7 +80,7 @@ def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ra
 
 
 @click.command()
-@FILE
+@file_options
 @click.option("--samples", type=int, required=True, help="Rows of inputs.")
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="A new folder, or one to resume.")
@@ -110,7 +110,8 @@ def score(folder: Path, solver: str, as_json: bool, plot: Path | None, **options
     """Grade a solver against a dataset.
 
     The baselines are newton, chaos-newton, differential-evolution, particle-swarm, genetic, neural-network and
-    line-search. A linkage is graded by its points, in columns such as P_x and P_y, and its baseline is newton.
+    line-search. A linkage is graded by its points, in columns such as P_x and P_y, and an arm by its joints; their
+    baseline is newton.
     """
     _check_picture(plot)
     _report(scoring.score(solver, folder, **options), as_json, plot)

@@ -38,6 +38,9 @@ from mechanisms.geometry.vectors import (
 )
 from mechanisms.model.chains import Chain, Freedom, Scaled
 
+# Directions that no drawing has. Two unit vectors that are near are equal if they agree along two of them.
+_OBLIQUE = [each(sympy.Integer, row) for row in ((619, -283, 457), (-347, 773, 211), (271, 389, -701))]
+
 
 class Reduction(NamedTuple):
     """`unknown` are the joints whose symbols occur in the constraints.
@@ -197,8 +200,7 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
         back = _moved(right.reversed(), unknown).links[0]
         aligned = [c for axis in AXES for c in _aligned(back.direction(axis), left.direction(axis))]
         meeting = _coincident(back.translation, left.translation)
-        # Only finitely many rotations have these three entries zero, and the identity is one.
-        across = [AtAngle(back.direction(AXES[k]), left.direction(AXES[k - 1]), sympy.S.Zero) for k in range(3)]
+        across = [_component(back.direction(axis), left.direction(axis), w) for axis, w in zip(AXES, _OBLIQUE)]
         return Reduction([*meeting, *aligned], unknown, (*meeting, *across))
     rest = _moved(chain, unknown)
     base, end = rest.at_base, _moved(chain.reversed(), unknown).at_base.opposed()
@@ -210,10 +212,7 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
         return Reduction(constraints, unknown)
     if len(cut) == 2:
         return Reduction([*constraints, AtAngle(end.axis, base.axis, sympy.S.Zero)], unknown)
-    hinge = chain.freedoms[cut[0]]
-    before = _moved(Chain(chain.links[: cut[0] + 1], chain.freedoms[: cut[0]]), unknown).links[0]
-    aside = perpendicular(hinge.axis)
-    across = [AtAngle(end.axis, before.direction(v), sympy.S.Zero) for v in (aside, cross(hinge.axis, aside))]
+    across = [_component(end.axis, base.axis, weights) for weights in _OBLIQUE[:2]]
     return Reduction([*constraints, *_aligned(end.axis, base.axis)], unknown, (*constraints, *across))
 
 
@@ -227,4 +226,8 @@ def _coincident(point: Vector, target: Vector) -> list[Constraint]:
 
 
 def _aligned(direction: Vector, target: Vector) -> list[Constraint]:
-    return [Parallel(direction, axis, coordinate, target) for axis, coordinate in zip(AXES, target)]
+    return [_component(direction, target, axis) for axis in AXES]
+
+
+def _component(direction: Vector, target: Vector, along: Vector) -> Constraint:
+    return Parallel(direction, along, dot(along, target), target)

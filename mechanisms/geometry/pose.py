@@ -15,7 +15,7 @@ from mechanisms.geometry import arguments
 from mechanisms.geometry.frames import StudyFrame
 from mechanisms.geometry.vectors import AXES, Matrix, Transform, Z, cross, dot, is_null, subtract, turning
 
-_ORTHOGONAL_WITHIN = 0.03
+ORTHOGONAL_WITHIN = 0.03
 
 
 class Placed:
@@ -67,6 +67,8 @@ class Pose(Placed):
     [[0.0, -1.0], [1.0, 0.0]]
     """
 
+    has_rotation = True
+
     def __init__(
         self,
         position: Any = (0, 0, 0),
@@ -80,10 +82,11 @@ class Pose(Placed):
             raise InputError("rotation", "give only one of rotation, quaternion and euler")
         translation = arguments.point(position, "position")
         self.adjustment = 0.0
+        self.has_rotation = any(given is not None for given in (rotation, quaternion, euler))
         turns_about_z = rotation is None or not (hasattr(rotation, "as_matrix") or _rows(rotation) == 3)
         size = 2 if len(position) == 2 and turns_about_z and quaternion is None and euler is None else 3
         if quaternion is not None:
-            matrix = _from_quaternion([arguments.number(*e) for e in arguments.items(quaternion, "quaternion", 4)])
+            matrix = from_quaternion([arguments.number(*e) for e in arguments.items(quaternion, "quaternion", 4)])
         elif euler is not None:
             matrix = _from_euler(euler, axes)
         else:
@@ -113,14 +116,14 @@ class Pose(Placed):
         if is_null((dot(x, x) - 1, dot(y, y) - 1, dot(x, y))) and is_null(subtract(cross(x, y), z)):
             return x, y, z
         typed = np.array([_floats(row) for row in (x, y, z)])
-        if np.abs(typed @ typed.T - np.eye(3)).max() > _ORTHOGONAL_WITHIN or np.linalg.det(typed) < 0:
+        if np.abs(typed @ typed.T - np.eye(3)).max() > ORTHOGONAL_WITHIN or np.linalg.det(typed) < 0:
             raise InputError("rotation", "this is no rotation: the rows must be orthonormal and right-handed")
         left, _, right = np.linalg.svd(typed)
         self.adjustment = float(np.abs(left @ right - typed).max())
         # Few digits keep the exact arithmetic short, and more than the matrix has would mean nothing.
         scale = 10 ** min(16, 3 - math.floor(math.log10(self.adjustment or 1e-16)))
         quaternion = Rotation.from_matrix(left @ right).as_quat(scalar_first=True)
-        return _from_quaternion([sympy.Integer(round(part * scale)) for part in quaternion])
+        return from_quaternion([sympy.Integer(round(part * scale)) for part in quaternion])
 
     def __repr__(self) -> str:
         return f"Pose({self.position.tolist()}, {self.rotation.tolist()})"
@@ -157,7 +160,7 @@ def _floats(vector: tuple[Any, ...]) -> np.ndarray:
     return np.array([algebra.approximately(entry).real for entry in vector])
 
 
-def _from_quaternion(parts: list[sympy.Expr]) -> Matrix:
+def from_quaternion(parts: list[sympy.Expr]) -> Matrix:
     frame = StudyFrame(tuple(parts), (0, 0, 0, 0), (0, 0, 0), (0, 0, 0))
     if algebra.is_zero(frame.weight):
         raise InputError("quaternion", "it cannot be zero")

@@ -34,6 +34,12 @@ def homogeneous(positions: np.ndarray, rotations: np.ndarray) -> np.ndarray:
     return poses
 
 
+def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The shortest, for arrays of angles. An imaginary part is the plain difference."""
+    difference = end - start
+    return difference - 2 * np.pi * np.round(difference.real / (2 * np.pi))
+
+
 def wrapped(angle: float) -> float:
     """In (-pi, pi]."""
     return float(angle if -np.pi < angle <= np.pi else np.pi - (np.pi - angle) % (2 * np.pi))

@@ -12,7 +12,7 @@ from mechanisms.kinematics.platform_limbs import PlacedLimb
 _SKEWS = np.array([np.cross(np.eye(3), axis) for axis in np.eye(3)])
 
 
-def _matrix(transform: Transform) -> np.ndarray:
+def matrix_of(transform: Transform) -> np.ndarray:
     return np.array([*((*row, t) for row, t in zip(*transform)), (0, 0, 0, 1)], dtype=float)
 
 
@@ -31,7 +31,7 @@ def _motion(kind: str, at: np.ndarray, vector: np.ndarray) -> np.ndarray:
 class FloatChain:
     def __init__(self, limb: PlacedLimb) -> None:
         self._limb = limb
-        self._links = [_matrix(link) for link in limb.chain.links]
+        self._links = [matrix_of(link) for link in limb.chain.links]
         self._places = np.array([freedom.at for freedom in limb.chain.freedoms], dtype=float)
         self._axes = [np.array(f.axis, dtype=float) / f.axis_length for f in limb.chain.freedoms]
 

@@ -38,6 +38,8 @@ class Machine(Problem):
     mode_type: type[Mode] = Mode
     # Whether the user chose the joints, so that the mobility may differ from the number of inputs.
     is_general = True
+    # Whether its equations stay small with symbols for the inputs.
+    takes_symbols = True
 
     def __init__(self, linkage: Linkage, inputs: Any = None, tolerance: Any = None) -> None:
         self.linkage, self.motion, self.driven = linkage, linkage.motion, linkage.driven
@@ -296,8 +298,13 @@ class Machine(Problem):
             return float(arguments.distance(tolerance, "tolerance"))
         return _FLOAT_TOLERANCE * (self.size + reach) if self.tolerance is None else self.tolerance
 
+    def held(self, inputs: Sequence[sympy.Expr]) -> dict[str, sympy.Expr]:
+        """The values of the joints that the inputs set."""
+        return {joint.name: value for joint, value in zip(self.driven, inputs)}
+
     def scaled(self, inputs: Sequence[sympy.Expr]) -> dict[str, Scaled]:
-        return {joint.name: joint.scaled(value) for joint, value in zip(self.driven, inputs)}
+        joints = {joint.name: joint for joint in (*self.linkage.freedoms, *self.driven)}
+        return {name: joints[name].scaled(value) for name, value in self.held(inputs).items()}
 
 
 class Request(NamedTuple):

@@ -54,8 +54,7 @@ class Mode(algebra.Solution, Placed):
 
     @cached_property
     def configuration(self) -> Configuration:
-        held = {joint.name: value for joint, value in zip(self.mechanism.driven, self.inputs)}
-        return Configuration(self.mechanism.linkage, self, held)
+        return Configuration(self.mechanism.linkage, self, self.mechanism.held(self.inputs))
 
     @cached_property
     def bodies(self) -> dict[str, Pose]:
@@ -203,6 +202,10 @@ class Modes(Answer):
 
     def _tabulated(self) -> Sequence[Mode]:
         return self.real
+
+    def _telling_names(self) -> Sequence[str]:
+        """A linkage's modes may share all their points."""
+        return self.unknowns if self.mechanism.linkage.counts_poses else list(self.system.outputs)
 
     def _observations(self) -> list[str]:
         notes = super()._observations()

@@ -40,6 +40,10 @@ class Problem(Described):
         """The question that a stored answer was for."""
         return self.solve(**saved.request, **options)
 
+    def faults(self, saved: Answer, fresh: Answer, job: algebra.Job) -> list[str]:
+        """What is wrong with a stored answer, given that of `solve_again`."""
+        return algebra.discrepancies(saved, fresh, job)
+
     def changed(self, **keys: Any) -> Self:
         """The same problem with other values for some keys."""
         return arguments.build(self.maker(), self.given() | keys, "")

@@ -55,7 +55,6 @@ def nearly_closing(
     size: float,
     tolerance: float,
     solve: Callable[[algebra.System], algebra.Solutions],
-    miss: Callable[[algebra.Solution, Mapping[str, float]], float] = widest_gap,
 ) -> Nearness:
     """One set of combinations may be nearly singular at a solution, so the best of a few is taken.
 
@@ -65,5 +64,5 @@ def nearly_closing(
     for seed in range(_COMBINATIONS):
         system, lengths = formulation.relaxed(size, Random(seed))
         solutions = solve(system)
-        tries.append(Nearness.of(solutions, [miss(solution, lengths) for solution in solutions.real], tolerance))
+        tries.append(Nearness.of(solutions, [widest_gap(solution, lengths) for solution in solutions.real], tolerance))
     return min(tries, key=lambda attempt: attempt.rank)

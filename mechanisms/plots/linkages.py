@@ -73,8 +73,7 @@ def _moved_axes(limb: Any, chain: Any, values: dict[str, Any]) -> list[np.ndarra
 
 
 def draw_arm(canvas: Canvas, arm: Any, solution: Any) -> None:
-    values = {joint.name: complex(solution[joint.name]).real for joint in arm.chain.freedoms}
-    pose, places = arm.float_chain.forward(values)
+    pose, places = arm.places(solution)
     path = np.array([np.zeros(3), *places, pose[:3, 3]])
     for index in range(len(path) - 1):
         canvas.line(path[index : index + 2], COLOURS[index % len(COLOURS)])

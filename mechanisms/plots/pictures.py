@@ -83,7 +83,7 @@ def _mode_panel(title: str, solution: Any) -> Panel:
 
 
 def _four_bar_panel(linkage: Any, name: str = "four-bar") -> Panel:
-    verdict = "in order" if linkage.in_order else "out of order" if linkage.on_one_branch else "on different branches"
+    verdict = "in order" if linkage.in_order else "out of order" if linkage.on_one_branch else "on two branches"
     name = "dyads {} and {}".format(*linkage.dyads) if linkage.dyads else name
     title = f"{name}: {linkage.grashof_type},\nposes {verdict}"
     return Panel(title, functools.partial(draw_four_bar, linkage=linkage), 2)

@@ -15,13 +15,14 @@ from tqdm import tqdm
 
 import algebra
 from algebra import InputError
+from mechanisms.api.arm import Arm
 from mechanisms.files import load
 from mechanisms.geometry import arguments
 from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
+from mechanisms.truth import arms, linkages
 from mechanisms.truth import folder as folders
-from mechanisms.truth import linkages
 from mechanisms.truth.paths import read_waypoints
 from mechanisms.truth.plan import Plan, canonical
 from mechanisms.truth.running import connected, run_locally, run_on_cluster
@@ -39,6 +40,7 @@ class Row(NamedTuple):
 
     A linkage's `poses` are its end body's, and `points` has each moving point's place in each mode.
     `rotations` has the other bodies whose points do not show how they are turned.
+    An arm's `inputs` are its target, and `joints` has a row for each real solution.
     """
 
     sample: int
@@ -50,6 +52,7 @@ class Row(NamedTuple):
     planted: int | None
     points: Mapping[str, np.ndarray] = frozendict()
     rotations: Mapping[str, np.ndarray] = frozendict()
+    joints: np.ndarray | None = None
 
 
 def numbers_in(column: pa.ChunkedArray) -> np.ndarray:
@@ -80,7 +83,7 @@ class Dataset:
         self._shards = sorted(set(range(plan.shards)) - set(folders.missing_shards(path, plan)))
 
     @cached_property
-    def mechanism(self) -> Machine:
+    def mechanism(self) -> Machine | Arm:
         return mechanism_of(self.plan.mechanism)
 
     @property
@@ -96,7 +99,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         plan, count = self.plan, f"{len(self)}" + f" of {self.plan.samples}" * (not self.is_complete)
-        noun = "linkage" if (kind := plan.mechanism["kind"]) == "linkage" else f"{kind} mechanism"
+        noun = kind if (kind := plan.mechanism["kind"]) in ("linkage", "robot", "robot-arm") else f"{kind} mechanism"
         text = f"{count} samples of a {noun} (sampling: {plan.sampling}, seed {plan.seed})"
         beyond = "\nHardly any singularity lies within the limits, so these samples go beyond them."
         return text if plan.setup.get("within_limits", True) else text + beyond
@@ -113,24 +116,31 @@ class Dataset:
         return pa.concat_tables(self.tables(columns))
 
     def __iter__(self) -> Iterator[Row]:
-        size = self.mechanism.motion.dimensions
+        mechanism, size = self.mechanism, self.mechanism.linkage.motion.dimensions
+        inputs: np.ndarray
         for table in self.tables():
-            positions, rotations = numbers_in(table["positions"]), numbers_in(table["rotations"])
-            per_mode = (
-                homogeneous(positions.reshape(-1, size), rotations.reshape(-1, size, size)),
-                numbers_in(table["singularity_distances"]),
-                numbers_in(table["within_limits"]),
+            inputs, ends = (
+                numbers_in(table["inputs"]).reshape(len(table), -1),
+                np.cumsum(np.maximum(table["n_real"], 0)),
             )
-            ends = np.cumsum(np.maximum(table["n_real"].to_numpy(), 0))
+            joints: Any = [None] * len(table)
+            if isinstance(mechanism, Arm):
+                inputs, poses = inputs.reshape(-1, 4, 4) if inputs.shape[1] > size else inputs, np.empty((0, 4, 4))
+                joints = np.split(numbers_in(table["joints"]).reshape(-1, len(mechanism.joint_names)), ends)
+            else:
+                positions, rotations = numbers_in(table["positions"]), numbers_in(table["rotations"])
+                poses = homogeneous(positions.reshape(-1, size), rotations.reshape(-1, size, size))
+            per_mode = poses, numbers_in(table["singularity_distances"]), numbers_in(table["within_limits"])
             yield from map(
                 Row,
                 table["sample"].to_pylist(),
-                numbers_in(table["inputs"]).reshape(len(table), -1),
+                inputs,
                 table["n_real"].to_pylist(),
                 *(np.split(values, ends) for values in per_mode),
                 table["planted"].to_pylist(),
                 _by_name(table, POINT_COLUMN, (size,), ends),
                 _by_name(table, ROTATION_COLUMN, (size, size), ends),
+                joints,
             )
 
 
@@ -149,7 +159,7 @@ def _shard_rows(samples: int, given: int | None) -> int:
     return whole_number(given, "shard_rows", -(-samples // _MOST_SHARDS), _MOST_SHARD_ROWS)
 
 
-def _default_sampling(mechanism: Machine, region: Any, path: Any) -> str:
+def _default_sampling(mechanism: Machine | Arm, region: Any, path: Any) -> str:
     # Random inputs never assemble a redundant mechanism.
     is_redundant = isinstance(mechanism, Platform) and len(mechanism.driven) > len(mechanism.motion.twists)
     return "path" if path is not None else "poses" if region or is_redundant else "inputs"
@@ -197,15 +207,15 @@ def make_dataset(
 
     `sampling` is "inputs", "poses", "singular" or "path". `region` narrows poses, as in {"yaw": [-0.2, 0.2]}, and
     `path` gives waypoints. `scheduler` is a Dask address, and `client` a Dask client; without them, `workers`
-    local processes do the work. A linkage is sampled by its inputs only.
+    local processes do the work. A linkage is sampled by its inputs only, and an arm by its joints.
     """
     mechanism = load(mechanism) if isinstance(mechanism, str | os.PathLike) else mechanism
-    if not isinstance(mechanism, Machine):
-        raise InputError("mechanism", "expected a linkage or a parallel mechanism")
+    if not isinstance(mechanism, Machine | Arm):
+        raise InputError("mechanism", "expected a linkage, a parallel mechanism or an arm")
     mechanism = with_limits(mechanism, stroke, cone) if isinstance(mechanism, Platform) else mechanism
     if out is None:
         raise InputError("out", "name the folder for the dataset")
-    if not mechanism.driven:
+    if isinstance(mechanism, Machine) and not mechanism.driven:
         raise InputError("mechanism", "it has no inputs to sample")
     folder, workers = Path(out), algebra.Job(workers=workers).workers
     samples, seed = whole_number(samples, "samples", 1, _MOST_SAMPLES), whole_number(seed, "seed", 0, 2**128)
@@ -213,6 +223,8 @@ def make_dataset(
     description = canonical(mechanism.file_keys())
     if isinstance(mechanism := mechanism_of(description), Platform):
         request, prepared = _platform_request(mechanism, sampling, region, path, seed, samples)
+    elif isinstance(mechanism, Arm):
+        request, prepared = arms.read_request(mechanism, sampling, stroke=stroke, cone=cone, region=region, path=path)
     else:
         request, prepared = linkages.read_request(mechanism, sampling, stroke, cone=cone, region=region, path=path)
     release = importlib.metadata.version("eliminant")

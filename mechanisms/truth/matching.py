@@ -1,4 +1,4 @@
-"""Reads answers and finds the mode that each one means: by the platform's pose, or by a linkage's points."""
+"""Reads answers and finds the mode that each one means: by a pose, a linkage's points or an arm's joints."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from algebra import InputError
+from mechanisms.api.arm import Arm
 from mechanisms.equations.formulation import point_names
 from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.machine import Machine
@@ -28,7 +29,7 @@ from mechanisms.workspace.settings import COORDINATES
 # Places that agree this well, in sizes, are equal but for rounding.
 _ROUNDING = 1e-12
 
-type Matcher = ByPose | ByPoints
+type Matcher = ByPose | ByPoints | ByJoints
 
 
 class Match(NamedTuple):
@@ -43,6 +44,8 @@ class Match(NamedTuple):
 
 def matcher_for(dataset: Dataset) -> Matcher:
     mechanism = dataset.mechanism
+    if isinstance(mechanism, Arm):
+        return ByJoints(mechanism)
     return ByPose(mechanism) if isinstance(mechanism, Platform) else ByPoints(mechanism, next(iter(dataset)))
 
 
@@ -181,3 +184,57 @@ class ByPoints:
         distances = np.fmax.reduce(np.linalg.norm(misses[:, : len(self._names)], axis=-1), axis=-1, initial=np.nan)
         angles = 2 * np.arcsin(np.minimum(np.linalg.norm(misses[:, -size:], axis=(1, 2)) / np.sqrt(8), 1))
         return Match(nearest, fitting.any(axis=1), (fitting & distinct[nearest]).any(axis=1), (distances, angles))
+
+
+class ByJoints:
+    """An answer is a row of the free joints' values. Its errors are those of the tip against the target."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._free = arm.free()
+        self._joints, self._names = self._free.joints, self._free.arm.names
+        numbered = [f"q{self._joints.names.index(name) + 1}" for name in self._names]
+        self._spellings = [[column_name(name)[0] for name in self._names], numbered]
+        self.headings = tuple(name for names in self._spellings for name in names)
+
+    def from_answer(self, answer: Any) -> np.ndarray:
+        if hasattr(answer, "n_real") or answer is None:
+            answer = [] if answer is None else answer.real
+        if isinstance(answer, Mapping):
+            answer = np.column_stack([real_array(answer[name]) for name in self._names])
+        if isinstance(answer, list | tuple) and any(isinstance(entry, Mapping) for entry in answer):
+            return np.concatenate([*map(self.from_answer, answer)])
+        rows, counts = np.atleast_2d(real_array(answer)), (len(self._names), len(self._joints.names))
+        if not rows.size:
+            return np.zeros((0, counts[0]))
+        if rows.ndim > 2 or rows.shape[1] not in counts:
+            raise InputError(
+                "answer", f"expected {counts[0]} joint values, or rows of them; found the shape {rows.shape}"
+            )
+        return rows / self._free.arm.units if rows.shape[1] == counts[0] else self._joints.free_part(rows)
+
+    def columns(self, names: list[str], place: str) -> list[str]:
+        if chosen := next((own for own in self._spellings if len(set(own).intersection(names)) == len(own)), None):
+            return chosen
+        raise InputError(place, f"expected the columns {', '.join(self._names)}")
+
+    def from_columns(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.column_stack([*columns.values()]) / self._free.arm.units
+
+    def from_lists(self, table: pa.Table, place: str) -> tuple[np.ndarray, np.ndarray] | None:
+        if "joints" not in table.column_names:
+            return None
+        counts, values, width = _lengths(table["joints"]), numbers_in(table["joints"]), len(self._joints.names)
+        if values.size != counts.sum() * width:
+            raise InputError(place, f"each answer needs {width} joint values")
+        return counts, self._joints.free_part(values.reshape(-1, width))
+
+    def is_finite(self, answers: np.ndarray) -> bool:
+        return bool(np.isfinite(answers).all())
+
+    def match(self, answers: np.ndarray, row: Row, tolerance: float) -> Match:
+        arm, has_rotation = self._free.arm, row.inputs.ndim == 2
+        gaps = np.abs(arm.between(answers[:, None], self._joints.free_part(np.asarray(row.joints)))).max(axis=2)
+        target = row.inputs if has_rotation else homogeneous(row.inputs[None], np.full((1, 3, 3), np.nan))
+        distances, angles = pose_errors(arm.poses(answers), arm.shrunk(target))
+        fits = gaps.min(axis=1) <= tolerance
+        return Match(gaps.argmin(axis=1), fits, np.zeros_like(fits), (distances * arm.size, angles))

@@ -8,7 +8,7 @@ from typing import Any
 
 import algebra
 from algebra import InputError, LimitReached
-from mechanisms.truth.extras import from_extra
+from mechanisms.extras import from_extra
 from mechanisms.truth.plan import Plan
 from mechanisms.truth.shards import shard_bytes
 

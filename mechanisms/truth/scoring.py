@@ -92,7 +92,8 @@ def score(
 
     An answer is a mode if its rotation is within `tolerance` radians of it, and its position within `tolerance`
     times the platform's size. For a linkage, an answer maps points' names to their places, and each must be within
-    `tolerance` times the linkage's size. `samples` grades only the first so many. `seed` is for the baselines.
+    `tolerance` times the linkage's size. For an arm, it is joint values, each within `tolerance` radians or sizes.
+    `samples` grades only the first so many. `seed` is for the baselines.
     """
     if not isinstance(dataset, Dataset | str | os.PathLike):
         raise InputError("dataset", "expected a dataset or its folder")

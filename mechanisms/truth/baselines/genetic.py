@@ -1,8 +1,8 @@
 """pymoo's real-coded genetic algorithm."""
 
+from mechanisms.extras import from_extra
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.baselines.population import population_solver
-from mechanisms.truth.extras import from_extra
 
 
 def solver(closure: Closure, population: int = 50, generations: int = 120) -> Solver:

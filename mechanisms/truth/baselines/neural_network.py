@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mechanisms.extras import from_extra
 from mechanisms.geometry.stacks import coordinates_of, matrices
 from mechanisms.truth.baselines.closure import Closure, Solver
-from mechanisms.truth.extras import from_extra
 from mechanisms.truth.sampling import draw, prepare
 from mechanisms.workspace.settings import read_ranges
 

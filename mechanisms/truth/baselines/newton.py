@@ -1,9 +1,13 @@
 """Newton's method from the home pose or, along a path, from the previous answer."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from mechanisms.api.arm import Arm
+from mechanisms.arms.floats import Aim
+from mechanisms.geometry.stacks import homogeneous
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.baselines.loops import Assembled, LoopClosure
 
@@ -52,5 +56,18 @@ def linkage_solver(loops: LoopClosure, steps: int = 50) -> Callable[[np.ndarray]
         nonlocal start
         start = start if len(start) else home(inputs)
         return loops.assemblies(iterated(loops, start, inputs, steps), inputs) if len(start) else []
+
+    return solve
+
+
+def arm_solver(arm: Arm, steps: int = 100) -> Callable[[Any], Any]:
+    """Damped, from a little beside the middle of the limits, which is often a singular place."""
+    free = arm.free()
+    start = free.joints.free_part(np.nan_to_num(free.joints.limits, posinf=0, neginf=0).mean(axis=1)) + 0.3
+
+    def solve(target: np.ndarray) -> np.ndarray:
+        pose = target if target.ndim == 2 else homogeneous(target[None], np.eye(3))[0]
+        values, _ = Aim(free.arm, free.arm.shrunk(pose), target.ndim == 2).descended(start[None], steps)
+        return free.joints.whole(values)
 
     return solve

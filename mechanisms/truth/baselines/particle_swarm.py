@@ -1,8 +1,8 @@
 """pymoo's particle swarm, with constant inertia."""
 
+from mechanisms.extras import from_extra
 from mechanisms.truth.baselines.closure import Closure, Solver
 from mechanisms.truth.baselines.population import population_solver
-from mechanisms.truth.extras import from_extra
 
 
 def solver(closure: Closure, particles: int = 40, generations: int = 200) -> Solver:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from mechanisms.extras import from_extra
 from mechanisms.truth.baselines.closure import Closure, Solver
-from mechanisms.truth.extras import from_extra
 
 
 def population_solver(closure: Closure, algorithm: Any, generations: int) -> Solver:

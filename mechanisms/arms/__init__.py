@@ -1,0 +1,1 @@
+"""Inverse kinematics of serial arms: one pose or many, with singular poses and self-motions."""
