@@ -2,10 +2,14 @@
 
 import itertools
 import math
+import os
 import random
 import statistics
+import subprocess
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import click
 import numpy as np
@@ -14,6 +18,7 @@ from tabulate import tabulate
 
 import mechanisms
 from benchmarks.comparison import timed
+from mechanisms.kinematics.float_chain import matrix_of
 
 # A factory calibration of a UR5e, from a public tutorial: each joint's x, y, z, roll, pitch and yaw.
 _UR5E = [
@@ -79,6 +84,17 @@ _UR10_ADDED = {
     ],
 }
 _SINGLES = 20
+# For another Python, since ssik has no build for ours. It prints its first call's time, and then that of a pose.
+_SSIK = """
+import sys, time, numpy, ssik
+given = numpy.load(sys.argv[1])
+start = time.perf_counter()
+arm = ssik.Manipulator.from_axes(given["axes"], given["offsets"])
+arm.solve(given["poses"][0], respect_limits=False)
+ready = time.perf_counter()
+counts = [len(arm.solve(pose, respect_limits=False)) for pose in given["poses"]]
+print(ready - start, (time.perf_counter() - ready) / len(counts), sum(counts))
+"""
 
 
 def _table(a: list[float], d: list[float], degrees: list[int]) -> mechanisms.Arm:
@@ -124,14 +140,29 @@ def _comes_back(arm: mechanisms.Arm, planted: np.ndarray) -> bool:
     return _holds(np.array([s.joints for s in solutions.real]), planted) or any(m.contains(planted) for m in motions)
 
 
+def _ssik(python: str, arm: mechanisms.Arm, targets: np.ndarray) -> list[float]:
+    """It takes the axes and the steps between the joints while all are at zero, and a tip that is not turned there."""
+    frames = np.array([*itertools.accumulate(map(matrix_of, arm.chain.links), np.matmul)])
+    axes = [frame[:3, :3] @ np.array(joint.axis, dtype=float) for frame, joint in zip(frames, arm.chain.freedoms)]
+    poses = targets.copy()
+    poses[:, :3, :3] @= frames[-1, :3, :3].T
+    with tempfile.TemporaryDirectory() as folder:
+        given = Path(folder, "arm.npz")
+        np.savez(given, axes=axes, offsets=np.diff(frames[:, :3, 3], axis=0, prepend=0), poses=poses)
+        settings = os.environ | {"OMP_NUM_THREADS": "1", "XDG_CACHE_HOME": folder}
+        done = subprocess.run([python, "-c", _SSIK, given], capture_output=True, check=True, env=settings)
+    return [*map(float, done.stdout.split())]
+
+
 @click.command()
 @click.argument("names", nargs=-1)
 @click.option("--poses", default=10_000, show_default=True)
 @click.option(
     "--grid", default=256, show_default=True, help="Of the 4,096 sets of right angles; 256 cover joints 2 to 5."
 )
+@click.option("--ssik", metavar="PYTHON", help="A Python that has ssik, to time that too.")
 @click.pass_obj
-def arms(generator: random.Random, names: list[str], poses: int, grid: int) -> None:
+def arms(generator: random.Random, names: list[str], poses: int, grid: int, ssik: str | None) -> None:
     """Random joint values, and multiples of 90 degrees."""
     draws, table = np.random.default_rng(generator.getrandbits(32)), []
     ARMS["ur5"]().inverse_many([np.eye(4)])
@@ -149,5 +180,9 @@ def arms(generator: random.Random, names: list[str], poses: int, grid: int) -> N
         times, found = zip(*(timed(partial(_comes_back, arm, np.mod(row, 4) * math.pi / 2)) for row in turns[:grid]))
         routes = "/".join(map(str, bulk.routes.values()))
         table.append([name, ready, 1e3 * single, 1e3 * seconds / poses, routes, lost, max(times), found.count(False)])
+        if ssik:
+            first, each, count = _ssik(ssik, arm, targets)
+            table[-1] += [first, 1e3 * each, each * poses / seconds, int(bulk.n_real.clip(0).sum() - count)]
     headers = ["arm", "ready (s)", "one pose (ms)", "in bulk (ms)", "routes", "lost", "grid, worst (s)", "grid, lost"]
-    click.echo(tabulate(table, headers, "github", floatfmt=["", ".2f", ".0f", ".2f", "", "", ".2f"]))
+    headers += ["ssik, ready (s)", "ssik (ms)", "ratio", "ssik lacks"] * bool(ssik)
+    click.echo(tabulate(table, headers, "github", floatfmt=".2f"))

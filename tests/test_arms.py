@@ -73,6 +73,14 @@ def test_the_pumas_exact_zero_pose_has_six_solutions_beside_a_line(tolerance):
     assert tolerance == 0 or "q4 + q6 = 0 deg" in str(raised.value)
 
 
+def test_a_self_motion_whose_complex_solutions_have_fled_to_infinity():
+    arm = Serial(
+        [0, 0.54, 0, 0, 0, 0], [0.245, 0, 0, 0.54, 0.15, 0.16], [f"{x}*deg" for x in (-90, 180, -90, 90, -90, 0)]
+    )
+    q = np.radians([0, 180, 90, -90, 16.9, -46.8])
+    assert comes_back(arm, q) and arm.inverse_many([arm.forward(q)]).status.tolist() == ["self-motion"]
+
+
 def test_three_axes_in_line_give_a_surface():
     with pytest.raises(SelfMotions) as raised:
         IIWA.inverse(product(IIWA, [0.1, 0, 0.3, 0, 0.5, 0, 0.7]), lock={"q3": 0.3})

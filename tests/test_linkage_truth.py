@@ -148,7 +148,7 @@ def test_newton_stays_with_the_drawing(tmp_path, watt):
     assert found.sum() == 1 and (score("newton", drawn).modes["found"] == found).all()
     grade = score("newton", watt)
     assert (grade.mode_recall, grade.spurious_share) == (0.25, 0) and grade.position_error["max"] < 1e-8
-    with pytest.raises(InputError, match="baseline for a linkage is newton"):
+    with pytest.raises(InputError, match="baseline for a linkage or an arm is newton"):
         score("genetic", watt)
 
 

@@ -40,7 +40,9 @@ def needs_msolve():
 
 def system_of(name):
     path = examples()[name]
-    return mechanisms.load(path).system() if path.suffix == ".toml" else algebra.read_system(path)
+    if name == "arm":
+        return mechanisms.load(path).system(mechanisms.Pose([0.4, 0.2, 0.3], quaternion=[1, 7, 2, 3]))
+    return algebra.read_system(path) if path.suffix == ".txt" else mechanisms.load(path).system()
 
 
 def phc(folder, text, *options):

@@ -124,6 +124,7 @@ class ArmFamily:
     """`solutions` are the joint values of all that a general `pose` has. Lengths are in units of `size`."""
 
     last_attempt = algebra.GradedFamily.attempts - 1
+    usual_height: float
 
     def __init__(
         self, chain: Chain, size: float, pose: np.ndarray, solutions: np.ndarray, cut: int, job: algebra.Job
@@ -160,6 +161,7 @@ class ArmFamily:
         for cut in range(3):
             family = cls(chain, size, pose, solutions, cut, job)
             found = family.find(family.arm.poses(values), job, attempts=1)
+            family.usual_height = float(np.median(np.nan_to_num(np.abs(found.values.imag)).max(axis=(1, 2))))
             trials.append((np.isinf(found.radii).sum(), np.median(found.radii.max(axis=1)), cut, family))
             if trials[-1][1] < _ACCURACY / 100 and trials[-1][0] <= 1:
                 break

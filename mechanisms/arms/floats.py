@@ -78,12 +78,16 @@ class FloatArm:
 
 
 class Aim(NamedTuple):
-    """An arm with a target. A miss is that of `Pose.distance_to`, in sizes, and may be as large as `allowed`."""
+    """An arm with a target. A miss is that of `Pose.distance_to`, in sizes, and may be as large as `allowed`.
+
+    `usual_height` is the largest imaginary part that a general target's solutions tend to have.
+    """
 
     arm: FloatArm
     target: np.ndarray
     has_rotation: bool = True
     allowed: float = 0.0
+    usual_height: float = 2.0
 
     @property
     def _weights(self) -> np.ndarray:

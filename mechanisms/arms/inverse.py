@@ -151,14 +151,18 @@ class _Solve:
     def _family(self) -> ArmFamily | None:
         return self._free.family(self._job) if self._aim.has_rotation else None
 
-    def _by_paths(self, nudged: bool) -> tuple[np.ndarray, bool]:
-        """Approximate solutions, and whether they are proved to be all. A nudge takes the pose off any singularity."""
+    @property
+    def _uses_paths(self) -> bool:
+        return self._request.solver.method in ("auto", "continuation") and not self._is_short
+
+    def _by_paths(self, nudged: bool) -> np.ndarray:
+        """Approximate solutions. A nudge takes the pose off any singularity."""
         if self._family is None:
-            return np.empty((0, self._free.count), dtype=complex), False
+            return np.empty((0, self._free.count), dtype=complex)
         nudge = self._family.arm.poses(_NUDGE * np.arange(1.0, 7)) @ np.linalg.inv(self._family.arm.poses(np.zeros(6)))
         found = self._family.find((nudge @ self._aim.target if nudged else self._aim.target)[None], self._job)
         values = found.values[0, :, : self._free.count]
-        return values[np.isfinite(values).all(axis=1)], bool(found.attempts[0] >= 0)
+        return values[np.isfinite(values).all(axis=1)]
 
     def _proved(self, values: np.ndarray, are_all: bool) -> algebra.Solutions | None:
         columns = dict(zip(self._free.arm.names, (values * self._free.arm.units).T))
@@ -167,16 +171,15 @@ class _Solve:
         return self._request.solver.solve_near(self._system, starts, are_all, self._request.digits)
 
     def _exact(self) -> algebra.Solutions:
-        solver = self._request.solver
-        if solver.method in ("auto", "continuation") and not self._is_short and self._family:
-            values, _ = self._by_paths(nudged=False)
+        if self._uses_paths and self._family:
+            values = self._by_paths(nudged=False)
             if len(values) == self._family.degree and (solutions := self._proved(values, True)) is not None:
                 return solutions
-        return solver.solve(self._system, self._request.digits)
+        return self._request.solver.solve(self._system, self._request.digits)
 
     def _regular(self) -> algebra.Solutions:
         """Beside a curve of solutions. Each regular one is next to a solution for a pose nearby."""
-        values = self._by_paths(nudged=True)[0][: 0 if self._is_short else None]
+        values = self._by_paths(nudged=True) if not self._is_short else np.empty(0)
         solutions = self._proved(values, False) if len(values) else None
         none = algebra.Solutions.none_of(self._system, self._request.digits, self._job.seed)
         return solutions or none.searched([])
@@ -201,13 +204,15 @@ class _Solve:
                 ) from None
             solutions, is_infinite = self._wrapped(self._regular()), True
         exact, least_miss = _values(solutions, aim.arm), np.inf
-        hints, are_all = self._by_paths(nudged=False) if self._is_short and aim.allowed else (exact[:0], False)
+        family = self._family if self._uses_paths else None
+        aim = aim._replace(usual_height=family.usual_height) if family else aim
         # A special pose may have lost to infinity the solutions that would tell.
-        is_special = is_infinite or (not are_all if self._is_short else not self._is_general(solutions))
-        is_doubtful = is_special or bool(nearness.are_doubtful(aim, exact).any())
-        if aim.allowed and (is_doubtful or self._is_short):
+        is_general = solutions.n_complex == family.degree if family else solutions.n_complex > 0
+        is_special = is_infinite or self._is_short or not is_general
+        if aim.allowed and (is_special or nearness.are_doubtful(aim, exact).any()):
+            hints = self._by_paths(nudged=False) if self._is_short else exact[:0]
             counts = np.array([solution.multiplicity for solution in solutions], dtype=int)
-            found = nearness.search(aim, self._free.joints, exact, counts, hints, is_doubtful, self._job)
+            found = nearness.search(aim, self._free.joints, exact, counts, hints, self._job)
             solutions, least_miss = self._with(solutions, found, is_infinite), found.least_miss
             if found.motions:
                 raise SelfMotions(found.motions, self._shown(solutions))
@@ -218,10 +223,6 @@ class _Solve:
                 "pose", f"a chain of {self._free.count} joints cannot take this {noun}{miss * bool(aim.allowed)}"
             )
         return self._shown(solutions)
-
-    def _is_general(self, solutions: ArmSolutions) -> bool:
-        is_by_paths = self._request.solver.method in ("auto", "continuation") and self._aim.has_rotation
-        return bool(self._family and self._family.degree == solutions.n_complex if is_by_paths else solutions.n_complex)
 
     def _with(self, solutions: ArmSolutions, found: nearness.Nearness, is_infinite: bool) -> ArmSolutions:
         if found.kept.all() and not (found.near or found.motions or is_infinite):

@@ -95,9 +95,9 @@ def _by_paths(
         found = family.find(arm.shrunk(targets[rows]), job)
         is_settled = found.attempts >= 0
         if allowed:
-            is_settled[is_settled] = ~are_doubtful(Aim(arm, np.eye(4), True, allowed), found.values[is_settled]).any(
-                axis=1
-            )
+            is_settled[is_settled] = ~are_doubtful(
+                Aim(arm, np.eye(4), True, allowed, family.usual_height), found.values[is_settled]
+            ).any(axis=1)
         listed = found.are_real & is_settled[:, None]
         routes[rows[is_settled]], n_real[rows] = found.attempts[is_settled] == family.last_attempt, listed.sum(axis=1)
         values, radii = arm.wrapped(found.values[listed].real), found.radii[listed] * arm.units.max()

@@ -1,8 +1,8 @@
 """What a tolerance changes for an arm: self-motions, and real joint values that nearly reach the target.
 
 Rounding a singular pose splits its multiple solution, perhaps into a complex pair, and leaves of a self-motion only a
-few arbitrary points, perhaps not real. Either way some complex solution is then nearly singular, and only then is a
-search needed.
+few arbitrary points, perhaps not real. Either way some complex solution is then nearly singular or unusually far
+out, and only then is a search needed.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,9 @@ _STARTS, _DESCENT = 96, 60
 # Beyond this imaginary part, doubles cannot tell whether a solution is singular.
 _FAR = 5
 # Rounding moves a solution of multiplicity 4 by about the fourth root of the noise.
-_SPLIT = 2e-3
+_SPLIT, _SAME = 2e-3, 1e-6
+# A descent that is to stay at its place in a valley moves only along singular values above this.
+_STIFF = 3e-3
 _ROUND_ANGLE = np.pi / 12
 
 
@@ -32,14 +34,15 @@ class Nearness(NamedTuple):
 
 
 def are_doubtful(aim: Aim, values: np.ndarray) -> np.ndarray:
-    """Whether a change of the pose within the tolerance could make these complex solutions singular."""
+    """Whether a change of the pose within the tolerance could make these complex solutions singular or infinite."""
     heights = np.abs(values.imag).max(axis=-1)
     distances, are_near = np.full(heights.shape, np.inf), heights < _FAR
     for chosen, part in (heights == 0, values.real), (are_near & (heights > 0), values):
         jacobians = aim.linearised(part[chosen])[1]
         distances[chosen] = np.sqrt(np.abs(np.linalg.eigvalsh(jacobians.conj().mT @ jacobians)[:, 0]))
     # A conjugate pair meets when the pose has moved by about half the product of its distance and its height.
-    return (distances < softness(aim)) | ((heights > 0) & (distances * heights.clip(1e-99, 1) < 10 * aim.allowed))
+    may_meet = (heights > 0) & (distances * heights.clip(1e-99, 1) < 10 * aim.allowed)
+    return (distances < softness(aim)) | may_meet | (heights > aim.usual_height - np.log(aim.allowed + NOISE) / 3)
 
 
 def _rounded(aim: Aim, point: np.ndarray) -> np.ndarray:
@@ -53,11 +56,15 @@ def _are_joined(aim: Aim, point: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Whether the way from a point to each of the others stays within the tolerance."""
     shifts = aim.arm.between(point, others)
     lengths = np.linalg.norm(shifts, axis=1)
-    are_joined, asked = lengths < 1e-5, np.flatnonzero((lengths >= 1e-5) & (lengths < 1.5))
+    are_joined, asked = lengths < _SAME, np.flatnonzero((lengths >= _SAME) & (lengths < 1.5))
     if len(asked):
         halfway = point + shifts[asked] / 2
-        moved, misses = aim.descended(halfway, 6, max(3e-3, 20 * aim.allowed))
-        are_joined[asked] = (misses <= aim.allowed) & (aim.arm.distances(halfway, moved) < lengths[asked] / 4)
+        moved, misses = aim.descended(halfway, 6, max(_STIFF, 20 * aim.allowed))
+        # Two that are exact but for rounding are one only if all is exact between them.
+        are_exact = (np.maximum(aim.misses(point), aim.misses(others[asked])) <= NOISE) & (lengths[asked] < _SPLIT)
+        are_joined[asked] = (misses <= np.where(are_exact, NOISE, aim.allowed)) & (
+            aim.arm.distances(halfway, moved) < lengths[asked] / 4
+        )
     return are_joined
 
 
@@ -70,20 +77,21 @@ def _reunited(aim: Aim, exact: np.ndarray, counts: np.ndarray, kept: np.ndarray)
             parts = kept & (np.linalg.norm(shifts, axis=1) < reach)
             if kept[index] and parts.sum() > 1:
                 mean = (point + np.average(shifts[parts], axis=0, weights=counts[parts])).real
-                if aim.misses(mean) <= min(NOISE, aim.allowed):
+                (mean,), (miss,) = aim.descended(mean[None], 3, _STIFF)
+                if miss <= min(NOISE, aim.allowed):
                     found.append((_rounded(aim, mean), int(counts[parts].sum())))
                     kept &= ~parts
     return found
 
 
 def search(
-    aim: Aim, joints: Joints, exact: np.ndarray, counts: np.ndarray, hints: np.ndarray, wander: bool, job: algebra.Job
+    aim: Aim, joints: Joints, exact: np.ndarray, counts: np.ndarray, hints: np.ndarray, job: algebra.Job
 ) -> Nearness:
-    """From the `exact` complex solutions, whose multiplicities are `counts`, from some complex `hints`, and, if it
-    must `wander`, from starts all over. Those are fixed, so that the same question gets the same answer."""
+    """From the `exact` complex solutions, whose multiplicities are `counts`, from some complex `hints`, and from
+    starts all over. Those are fixed, so that the same question gets the same answer."""
     arm, kept = aim.arm, np.ones(len(exact), dtype=bool)
     are_real, doubtful = ~exact.imag.any(axis=1), are_doubtful(aim, exact)
-    starts = np.random.default_rng(0).uniform(-np.pi, np.pi, (_STARTS * wander, len(arm.names)))
+    starts = np.random.default_rng(0).uniform(-np.pi, np.pi, (_STARTS, len(arm.names)))
     points, misses = aim.descended(np.vstack([exact[doubtful].real, hints.real, starts]), _DESCENT)
     order = np.argsort(misses, kind="stable")
     pending = points[order[misses[order] <= aim.allowed]]

@@ -11,6 +11,8 @@ from mechanisms.plots.canvas import BASE, COLOURS, INK, Canvas, joint_letter
 
 # Half the length of a drawn axis, as a share of the linkage's size.
 _AXIS = 0.1
+# The names of more would hide those of the joints.
+_MOST_NAMED_BODIES = 14
 
 
 def draw_linkage(canvas: Canvas, mode: Any) -> None:
@@ -25,7 +27,12 @@ def draw_linkage(canvas: Canvas, mode: Any) -> None:
             _draw_measure(canvas, mode, connection)
     for body, middle in middles.items():
         # A bar AB between A and B needs no name.
-        if canvas.alone and body != GROUND and body != "".join(linkage.bodies[body].points):
+        if (
+            canvas.alone
+            and len(middles) <= _MOST_NAMED_BODIES
+            and body != GROUND
+            and body != "".join(linkage.bodies[body].points)
+        ):
             canvas.label(middle, body, colours[body], fontsize=8.5, style="italic")
 
 

@@ -112,6 +112,12 @@ class RobotMode(Mode):
         frames = {frame: own[body] @ pose for frame, (body, pose) in self.mechanism.mounts.items()}
         return {name: Pose.of_floats(matrix, 3) for name, matrix in (frames | own).items()}
 
+    def cells(self) -> dict[str, str]:
+        """A file has too many frames for a table, so the points are left out if anything else can be shown."""
+        cells = super().cells()
+        others = {name: text for name, text in cells.items() if name not in self.names}
+        return others if others.keys() - {"mismatch"} else cells
+
     def widest_gap(self) -> float:
         robot = self.mechanism
         poses = {name: Pose.of_floats(matrix, 3) for name, matrix in robot.tree.poses(self.joint_values).items()}
