@@ -234,7 +234,7 @@ def test_a_serial_chain_finds_planted_joint_values(joints, convention):
 
 
 def test_a_short_chain_refuses_a_pose_out_of_reach():
-    with pytest.raises(algebra.InputError, match="cannot take this position: it misses by about 0.5"):
+    with pytest.raises(algebra.InputError, match=r"cannot take this position: it misses by about 0\.5"):
         mechanisms.Serial([1, 1], 0, 0).inverse(Pose([1, 1, 0.5]))
 
 

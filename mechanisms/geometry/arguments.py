@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
@@ -55,7 +56,8 @@ def choice(value: Any, place: str, choices: Iterable[str]) -> str:
 
 
 def label(value: Any, place: str) -> str | None:
-    if not (value is None or (isinstance(value, str) and len(value) <= _LONGEST_LABEL and value.isprintable())):
+    is_line = isinstance(value, str) and not any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in value)
+    if not (value is None or (is_line and len(value) <= _LONGEST_LABEL)):
         raise InputError(place, f"expected one line of text, of at most {_LONGEST_LABEL} characters")
     return value
 
