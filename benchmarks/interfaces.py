@@ -1,5 +1,6 @@
 """Every feature through Python and through the command, beside the other programs that are installed."""
 
+import contextlib
 import json
 import os
 import random
@@ -62,7 +63,9 @@ def _peers(system: algebra.System, folder: Path, solving: bool, digits: int = 30
     times = {}
     for name, (arguments, given) in runs.items():
         try:
-            times[name] = _process(arguments, given, _PEER_SECONDS)
+            # giac leaves a file wherever it runs.
+            with contextlib.chdir(folder):
+                times[name] = _process(arguments, given, _PEER_SECONDS)
         except subprocess.CalledProcessError:
             continue
     return times
