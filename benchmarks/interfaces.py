@@ -1,6 +1,5 @@
 """Every feature through Python and through the command, beside the other programs that are installed."""
 
-import contextlib
 import json
 import os
 import random
@@ -28,12 +27,14 @@ _COMMAND = [sys.executable, "-c", "from mechanisms.cli import run; run()"]
 _PEER_SECONDS = 20
 
 
-def _process(arguments: list[Any], text: str = "", timeout: float = 600, **environment: str) -> float:
+def _process(
+    arguments: list[Any], text: str = "", timeout: float = 600, cwd: Path | None = None, **environment: str
+) -> float:
     """Infinite if it was stopped."""
     start = time.perf_counter()
     try:
         options: dict[str, Any] = {"capture_output": True, "text": True, "timeout": timeout, "check": True}
-        subprocess.run(list(map(str, arguments)), input=text, env=os.environ | environment, **options)
+        subprocess.run(list(map(str, arguments)), input=text, cwd=cwd, env=os.environ | environment, **options)
     except subprocess.TimeoutExpired:
         return float("inf")
     return time.perf_counter() - start
@@ -64,8 +65,7 @@ def _peers(system: algebra.System, folder: Path, solving: bool, digits: int = 30
     for name, (arguments, given) in runs.items():
         try:
             # giac leaves a file wherever it runs.
-            with contextlib.chdir(folder):
-                times[name] = _process(arguments, given, _PEER_SECONDS)
+            times[name] = _process(arguments, given, _PEER_SECONDS, cwd=folder)
         except subprocess.CalledProcessError:
             continue
     return times

@@ -23,10 +23,10 @@ _MISSING = (
 
 
 def program() -> str:
-    found = shutil.which(os.environ.get("MSOLVE") or "msolve") or shutil.which(_LOCAL)
+    found = os.environ.get("MSOLVE") or shutil.which("msolve") or shutil.which(_LOCAL)
     if not found:
         raise click.ClickException(_MISSING)
-    return os.path.abspath(found)
+    return os.path.abspath(shutil.which(found) or found)
 
 
 @dataclass(frozen=True)
