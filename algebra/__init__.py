@@ -18,10 +18,10 @@ lazy from algebra.errors import (
     TimeLimitReached,
     whole_number,
 )
+lazy from algebra.families.branches import Branch, Branches
 lazy from algebra.families.family import Family
 lazy from algebra.families.graded import GradedFamily
 lazy from algebra.families.symmetric import SymmetricFamily
-lazy from algebra.families.tubes import along, follow_branch
 lazy from algebra.ideals.interface import groebner
 lazy from algebra.input.files import parse_system, read_system
 lazy from algebra.input.modelling import Model, Scope, model
@@ -34,9 +34,10 @@ lazy from algebra.results.solutions import Solutions, from_stored, load_result
 lazy from algebra.results.storage import stored_file
 lazy from algebra.rings.constants import approximately, ball, cos, plain, sin, text_of
 lazy from algebra.rings.system import Ratio, System
+lazy from algebra.rings.variables import Role
 lazy from algebra.rings.zeros import is_zero
 lazy from algebra.runtime.compiling import kernel
-lazy from algebra.runtime.files import atomically, read_text
+lazy from algebra.runtime.files import atomically, encoding_of, read_text
 lazy from algebra.runtime.job import Deadline, Job, Work
 lazy from algebra.runtime.precision import precision
 lazy from algebra.solving.auditing import auditing_digits, discrepancies, inconsistencies
@@ -44,6 +45,8 @@ lazy from algebra.solving.interface import dimension, solve
 lazy from algebra.solving.solver import Solver
 
 __all__ = [
+    "Branch",
+    "Branches",
     "Deadline",
     "Derivation",
     "Family",
@@ -56,6 +59,7 @@ __all__ = [
     "Memory",
     "Model",
     "Ratio",
+    "Role",
     "Scope",
     "Solution",
     "Solutions",
@@ -64,7 +68,6 @@ __all__ = [
     "System",
     "TimeLimitReached",
     "Work",
-    "along",
     "approximately",
     "atomically",
     "auditing_digits",
@@ -76,10 +79,10 @@ __all__ = [
     "dixon_matrix",
     "dixon_resultant",
     "eliminate",
+    "encoding_of",
     "exact",
     "export",
     "floating_order",
-    "follow_branch",
     "from_stored",
     "groebner",
     "inconsistencies",

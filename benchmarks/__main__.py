@@ -22,6 +22,7 @@ from benchmarks.interfaces import interfaces
 from benchmarks.large import large
 from benchmarks.routes import constants, routes
 from benchmarks.timeouts import timeouts
+from benchmarks.tracking import paths, tracking
 from mechanisms.examples_folder import examples as example_files
 
 
@@ -122,6 +123,8 @@ for command in (
     arms,
     routes,
     constants,
+    tracking,
+    paths,
 ):
     main.add_command(command)
 

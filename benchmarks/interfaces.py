@@ -132,7 +132,11 @@ def interfaces(generator: random.Random) -> None:
         add("10,000 rows", partial(stewart.forward_many, rows, workers=1), many)
         delta = mechanisms.example("delta")
         path = np.array(delta.inputs, dtype=float) + np.linspace(0, 0.5, 10_000)[:, None]
-        add("track, 10,000 samples", partial(delta.track, path, delta.forward().real[0]), None)
+        np.savetxt(folder / "log.csv", path, delimiter=",")
+        logged = ["track", examples()["delta"], "--inputs", folder / "log.csv", "--out", folder / "poses.csv"]
+        add("track, 10,000 samples", lambda: delta.track(path).table(), logged)
+        film = ["animate", examples()["jansen"], "--out", folder / "leg.gif"]
+        add("animate, 60 frames", lambda: mechanisms.example("jansen").animate().gif, film)
         add(
             "count map, 200 x 200",
             partial(mechanisms.example("3-rpr").count_map, {0: (1, 9), 1: (1, 9)}, workers=1),

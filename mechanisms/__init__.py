@@ -10,7 +10,6 @@ lazy from mechanisms.arms.self_motions import SelfMotion
 lazy from mechanisms.arms.solutions import ArmSolution, ArmSolutions, SelfMotions
 lazy from mechanisms.bulk.count_map import CountMap
 lazy from mechanisms.bulk.results import Bulk
-lazy from mechanisms.bulk.tracking import Track
 lazy from mechanisms.catalogue.planar import FiveBar, RedundantThreeRR, ThreeRPR, ThreeRRR
 lazy from mechanisms.catalogue.platforms import FiveSPSOneCCS, SixPSS, SixRSS, Stewart
 lazy from mechanisms.catalogue.spherical import AgileEye, SphericalThreeRRR
@@ -23,9 +22,11 @@ lazy from mechanisms.model.limbs import Joint, Limb
 lazy from mechanisms.robots.robot import Robot, RobotArm
 lazy from mechanisms.synthesis.dyads import Burmester, SSDyad
 lazy from mechanisms.synthesis.paths import FourBarPath
+lazy from mechanisms.tracking.follower import Follower, Stopped
+lazy from mechanisms.tracking.track import Track
 lazy from mechanisms.truth.datasets import make_dataset, open_dataset
 lazy from mechanisms.truth.scoring import score
-lazy from mechanisms.workspace import Workspace
+lazy from mechanisms.workspace.result import Workspace
 
 __all__ = [
     "KINDS",
@@ -40,6 +41,7 @@ __all__ = [
     "Delta",
     "FiveBar",
     "FiveSPSOneCCS",
+    "Follower",
     "FourBarPath",
     "Joint",
     "Limb",
@@ -59,6 +61,7 @@ __all__ = [
     "SixRSS",
     "SphericalThreeRRR",
     "Stewart",
+    "Stopped",
     "ThreeRPR",
     "ThreeRPS",
     "ThreeRRR",

@@ -96,7 +96,8 @@ def load_result(path: str | os.PathLike[str]) -> Any:
 
 def _restored(stored: Mapping[str, Any]) -> Any:
     solutions = algebra.from_stored(stored)
-    return from_description(stored["mechanism"]).restored(solutions, stored) if "mechanism" in stored else solutions
+    with arguments.as_stored():
+        return from_description(stored["mechanism"]).restored(solutions, stored) if "mechanism" in stored else solutions
 
 
 def verify(path: str | os.PathLike[str], **options: Any) -> list[str]:

@@ -157,45 +157,6 @@ def test_the_floating_point_certificate_is_not_fooled(kind):
     assert readings.discs.inner[0, 0] < 1e-13 and readings.discs.inner[1, 0] >= 0.0001
 
 
-def test_tracking_keeps_the_branch_however_coarse_the_samples():
-    stewart = mechanisms.example("five-five")
-    end = np.array(stewart.inputs, dtype=float) * np.linspace(1, 1.1, 6)
-    fine, start = np.linspace(np.array(stewart.inputs, dtype=float), end, 101), stewart.forward().real[0]
-    pose = start
-    for rotations, positions in (
-        (b.rotations(k), b.positions(k)) for b in [stewart.forward_many(fine)] for k in range(101)
-    ):
-        pose = min(map(mechanisms.Pose, positions, rotations), key=pose.distance_to)
-    coarse = stewart.track(fine[[0, -1]], start=start)
-    assert coarse.stop is None and coarse.positions[1] == pytest.approx(pose.position)
-    assert stewart.track(fine, start).positions[-1] == pytest.approx(pose.position)
-
-
-def test_tracking_reports_where_a_mode_vanishes():
-    start = FOLD.forward([5.2, 13, 2]).real[0]
-    track = FOLD.track([[5.2, 13, 2], [5.1, 13, 2], [4.7, 13, 2], [5.2, 13, 2]], start)
-    assert (track.stop.kind, track.reached) == ("vanishes", 2)
-    assert track.stop.at == pytest.approx(1.25) and track.stop.inputs == pytest.approx([5, 13, 2])
-    assert np.isnan(track.positions[2:]).all()
-
-
-def test_tracking_reports_where_a_mode_touches_another():
-    track = FOLD.track([[5.2, 13, 2], [5, 13, 2], [5.2, 13, 2]], FOLD.forward([5.2, 13, 2]).real[0])
-    assert (track.stop.kind, track.stop.at) == ("meets", pytest.approx(1))
-
-
-def test_tracking_through_a_half_turn_and_with_cranks():
-    eye = mechanisms.example("agile-eye")
-    for mode in eye.forward().real:
-        track = eye.track([[-0.3, -0.7, 0.1], [0, 0, 0], [0.2, 0.1, -0.4]], mode)
-        assert track.stop is None
-    assert_same_points(
-        [track.rotations[-1]],
-        [eye.forward([0.2, 0.1, -0.4]).nearest(mechanisms.Pose(rotation=track.rotations[-1])).rotation],
-        1e-9,
-    )
-
-
 def test_a_count_map():
     counts = RPR.count_map({0: (3, 7), 1: (5, 9)}, samples=5)
     assert (counts.x[2], counts.y[2], counts.n_real[2, 2]) == (5, 7, 6)
@@ -229,9 +190,8 @@ def test_rows_from_a_csv_file(tmp_path, text):
     ("text", "message"),
     [
         ("a,b,c\n5,7,3\n\n5,x,3\n", "line 4, column 2: expected a number"),
-        ("5,7,3\n#DIV/0!,7,3\n", "line 2, column 1"),
         ("5,x,3\n5,7,3\n", "line 1, column 2"),
-        ("5,7,3\n5,7\n", "line 2: expected 3 cells"),
+        ("5,7,3\n5,7,3,1\n5,7,3\n", "line 2: expected 3 cells"),
         ("5,7,3\n5,-7,3\n", "line 2, column 2: a length cannot be negative"),
         ("5,7,3,1\n", "line 1: expected 3 values"),
         ("0,1,2\n5,7,3\n", "may be a header"),

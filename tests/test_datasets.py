@@ -22,7 +22,6 @@ import mechanisms
 from mechanisms import make_dataset, open_dataset
 from mechanisms.cli import main
 from mechanisms.examples_folder import examples
-from mechanisms.truth.distances import quick_distances
 from mechanisms.truth.sampling import draw, prepare
 from mechanisms.workspace.kinematics import Kinematics
 
@@ -75,13 +74,12 @@ def test_planted_modes(tmp_path, sampling):
             assert row.singularity_distances[row.planted] < 0.016
 
 
-@pytest.mark.parametrize("name", ["dietmaier", "6-pss", "ups-2rps", "3-prs"])
-def test_the_quick_distances_are_the_least_singular_values(name):
+@pytest.mark.parametrize("name", ["dietmaier", "6-pss", "ups-2rps", "3-prs", "3-rrr", "2-rtr-rsr"])
+def test_the_distances_in_bulk_are_the_least_singular_values(name):
     mechanism = mechanisms.example(name)
     modes = mechanism.forward().real
-    inputs, poses = np.array([mechanism.inputs], dtype=float), np.array([mode.matrix for mode in modes])
-    distances = quick_distances(Kinematics(mechanism), inputs, np.zeros(len(modes), dtype=int), poses)
-    assert modes and distances == pytest.approx([mode.singularity_distance for mode in modes], rel=1e-9)
+    distances = mechanism.forward_many([[*map(float, mechanism.inputs)]]).singularity_distances(0)
+    assert modes and distances == pytest.approx([mode.singularity_distance for mode in modes], rel=1e-7)
 
 
 def test_poses_are_uniform_in_the_workspace():

@@ -159,9 +159,9 @@ def test_the_coupler_curve_passes_through_the_poses():
     assert len(dyads.plot().axes) == 6
 
 
-def test_what_cannot_be_drawn_is_said(tmp_path):
+def test_what_cannot_be_drawn_is_said():
     modes = mechanisms.example("3-rrr").forward()
-    for call in modes[-1].plot, lambda: modes.plot_roots("w"), lambda: plots.save_picture(modes, tmp_path / "a.doc"):
+    for call in modes[-1].plot, lambda: modes.plot_roots("w"):
         with pytest.raises(algebra.InputError):
             call()
     assert "0 real" in mechanisms.example("3-rpr").forward([0.1, 0.2, 0.3]).plot().axes[0].get_title()

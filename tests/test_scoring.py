@@ -161,7 +161,7 @@ def test_files_of_predictions(roof, tmp_path, name):
     [
         ("sample,x,y\n0,1,2\n", "expected the columns"),
         ("sample,x,y,phi\n12,1,2,3\n", "line 2: samples are numbered from 0 to 11"),
-        ("sample,x,y,phi\n0,1,two,3\n", "line 2, y"),
+        ("sample,x,y,phi\n0,1,two,3\n", "line 2, column 3"),
         ("sample,x,y,phi\n0,1,(2.5),3\n", "negative"),
         ("x,y,phi\n1,2,3\n", "1 lines for 12 samples"),
         ("sample,x,y,phi\n0,1,5,2,5,3\n", "6 cells"),
@@ -199,5 +199,65 @@ def test_optimisers_come_near_a_mode(tmp_path, name):
     assert (grade.mode_recall, grade.spurious_share) == (0.5, 0)
 
 
+@pytest.mark.slow
 def test_the_network_comes_near_the_planted_mode(roof):
     assert score("neural-network", roof, tolerance=0.1).planted_recall == 1
+
+
+@pytest.fixture(scope="module")
+def perfect(tmp_path_factory):
+    """A dataset, and its planted poses in a shuffled order, indexed by their samples."""
+    folder = tmp_path_factory.mktemp("planted")
+    dataset = make_dataset(mechanisms.example("3-rpr"), 20, 1, folder, stroke=[1, 9], sampling="poses", workers=1)
+    poses = [row.poses[row.planted] for row in dataset]
+    frame = pd.DataFrame([[*p[:2, 3], math.atan2(p[1, 0], p[0, 0])] for p in poses], columns=["x", "y", "phi"])
+    return dataset, frame.sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda frame, path: frame.rename_axis("sample_id").to_csv(path / "a.csv"),
+        lambda frame, path: frame.to_csv(path / "a.csv"),
+        lambda frame, path: frame.rename_axis("trial").reset_index().to_csv(path / "a.csv"),
+        lambda frame, path: frame.rename_axis("pose number").to_parquet(path / "a.parquet"),
+        lambda frame, path: frame.to_parquet(path / "a.parquet"),
+        lambda frame, path: (
+            frame.sort_index()[::-1]
+            .reset_index(drop=True)
+            .set_index(pd.RangeIndex(19, -1, -1))
+            .to_parquet(path / "a.parquet")
+        ),
+        lambda frame, path: frame.to_excel(path / "a.xlsx"),
+        lambda frame, path: frame.sort_index().assign(iterations=[3, 4] * 10).to_csv(path / "a.csv", index=False),
+        lambda frame, path: np.save(path / "a.npy", frame.sort_index().to_numpy()),
+    ],
+    ids=range(9),
+)
+def test_the_samples_numbers_are_found(perfect, tmp_path, save):
+    dataset, frame = perfect
+    save(frame, tmp_path)
+    assert score(next(tmp_path.iterdir()), dataset).planted_recall == 1
+
+
+def test_line_order_is_not_used_beside_a_possible_number(perfect):
+    dataset, frame = perfect
+    doubtful = frame.assign(trial=frame.index + 1).reset_index(drop=True)
+    with pytest.raises(algebra.InputError, match="trial may number the samples"):
+        score(doubtful, dataset)
+
+
+def test_any_subset_is_graded(perfect, tmp_path):
+    dataset, frame = perfect
+    whole = score(frame[:5], dataset)
+    assert (
+        whole.planted_recall == 0.25 and "15 samples have no line" in repr(whole) and "tolerance 0.0001" in repr(whole)
+    )
+    for samples in "answered", frame.index[:5], set(frame.index[:5]):
+        grade = score(frame[:5], dataset, samples=samples)
+        assert (grade.planted_recall, sorted(grade.rows["sample"])) == (1, sorted(frame.index[:5]))
+    assert score(frame[:5].to_numpy(), dataset, samples=frame.index[:5]).planted_recall == 1
+    command = ["score", str(dataset.path), "--solver", "newton", "--json", "--samples", "3,10:14"]
+    result = CliRunner().invoke(main, [*command, "--plot", str(dataset.path / "grade.png")])
+    assert json.loads(result.stdout)["n_samples"] == 5
+    assert (dataset.path / "_grade.png").exists() and len(pd.read_parquet(dataset.path)) == 20

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import NonlinearConstraint, minimize
 from scipy.spatial.transform import Rotation
 from scipy.stats import qmc
 
@@ -52,6 +53,7 @@ def test_roof_support_at_a_fixed_orientation():
     assert np.array_equal(workspace.contains(points), roof_allows(points, euler))
 
 
+@pytest.mark.slow
 def test_a_hollow_shell_is_not_star_shaped():
     """Congruent base and platform make all legs equal, so the region is a spherical shell."""
     workspace = mechanisms.Stewart(ROOF_BASE, ROOF_BASE, stroke=[1.5, 2]).workspace()
@@ -61,12 +63,12 @@ def test_a_hollow_shell_is_not_star_shaped():
 
 
 @pytest.mark.parametrize("stroke", [(1.2, 2), (1.45, 1.6)])
-def test_without_a_cone_the_mirror_image_belongs_too(stroke):
+def test_without_a_cone_the_whole_set_has_the_mirror_image(stroke):
     roof = mechanisms.Stewart(ROOF_BASE, ROOF_TOP, stroke=stroke)
     reach = 1.7 if stroke[1] == 2 else 0.25
     box = (-reach, -reach, 0 if stroke[1] == 2 else 1.2), (reach, reach, stroke[1])
     upper = monte_carlo(lambda points: roof_allows(points, (0, 0, 0), stroke, math.pi), *box)
-    assert roof.workspace().volume == pytest.approx(2 * upper, rel=0.01)
+    assert roof.workspace(whole=True).volume == pytest.approx(2 * upper, rel=0.01)
     assert roof.workspace(z=(0, 9)).volume == pytest.approx(upper, rel=0.01)
 
 
@@ -141,7 +143,7 @@ def test_crank_ranges_select_working_modes():
         cranks = np.arctan2(offsets[..., 1], offsets[..., 0]) + np.array([bends, -bends])
         return (np.cos(cranks - 2) >= math.cos(1.5)).any(axis=0).all(axis=1)
 
-    workspace = mechanisms.example("five-bar").workspace(stroke=[0.5, 3.5])
+    workspace = mechanisms.example("five-bar").workspace(stroke=[0.5, 3.5], whole=True)
     assert workspace.volume == pytest.approx(monte_carlo(allows, (-5, -5), (5, 5)), rel=0.01)
 
 
@@ -207,3 +209,61 @@ def test_command(tmp_path):
     assert data["volume"] == pytest.approx(expected, rel=0.01)
     assert picture.read_bytes().startswith(b"\x89PNG")
     assert CliRunner().invoke(main, ["workspace", str(examples()["serial-6r"])]).exit_code == 2
+
+
+def linear_delta():
+    def limb(corner):
+        joints = [{"type": "P", "at": 140 * corner, "axis": [0, 0, 1], "driven": True}, {"type": "S"}]
+        return {"joints": [*joints, {"type": "S", "length": 220}], "platform": 30 * corner}
+
+    return mechanisms.Mechanism([*map(limb, CORNERS.round(3))], "translation", stroke=[150, 450])
+
+
+def test_a_linear_delta_hangs_below_its_carriages(tmp_path):
+    def allows(points):
+        with np.errstate(invalid="ignore"):
+            heights = points[:, 2:] + np.sqrt(
+                220**2 - np.square(points[:, None, :2] - 110 * CORNERS[:, :2]).sum(axis=2)
+            )
+        return ((heights >= 150) & (heights <= 450)).all(axis=1)
+
+    printer = linear_delta()
+    assert printer.workspace().volume == pytest.approx(
+        monte_carlo(allows, (-150, -150, -80), (150, 150, 450)), rel=0.01
+    )
+    for whole, sides in (False, {True}), (True, {True, False}):
+        rows = mechanisms.make_dataset(printer, 40, 0, tmp_path / str(whole), sampling="poses", whole=whole, workers=1)
+        assert {bool(row.poses[row.planted][2, 3] < row.inputs.min()) for row in rows} == sides
+
+
+def test_the_workspace_is_homes_part_and_its_extents_are_its_corners():
+    simulator = mechanisms.example("simulator")
+    base, top = (
+        np.pad(np.array(simulator.given()[key], dtype=float), ((0, 0), (0, 1))) for key in ("base", "platform")
+    )
+    workspace, starts = simulator.workspace(), np.random.default_rng(0).normal([0, 0, 1000], 150, (8, 3))
+    legs = NonlinearConstraint(lambda point: np.linalg.norm(point + top - base, axis=1), 1000, 1400)
+    for axis, ends in enumerate(workspace.bounds.values()):
+        for sign, end in zip((1, -1), ends):
+            tries = [minimize(lambda p: sign * p[axis], x, constraints=legs, tol=1e-10) for x in starts]  # noqa: B023
+            assert sign * end == pytest.approx(min(t.fun for t in tries if t.success and t.x[2] > 0), abs=2e-3)
+    assert workspace.contains([[0, 0, 1000], [0, 0, -1000]]).tolist() == [True, False]
+    assert simulator.workspace(z=[-2000, 0]).volume == 0
+    assert simulator.changed(home={"z": -1000}).workspace().bounds["z"][1] == pytest.approx(-workspace.bounds["z"][0])
+
+
+def test_a_range_that_cuts_homes_part_in_two_keeps_both():
+    triangle = [[0, 0], [3, 0], [0, 2]]
+    ring = mechanisms.ThreeRPR(triangle, triangle, stroke=[1, 2], inputs=[1.4, 1.5, 1.6], home=[0, 1.5, 0])
+    assert ring.workspace(y=[-0.01, 0.01]).volume == pytest.approx(2 * 0.02, rel=0.01)
+
+
+def test_inverse_marks_what_is_outside_the_limits():
+    simulator = mechanisms.example("simulator")
+    assert [simulator.inverse(mechanisms.Pose([0, 0, z]))[0].within_limits for z in (1000, 1400)] == [True, False]
+    result = CliRunner().invoke(main, ["inverse", str(examples()["simulator"]), "--position", "0,0,1400"])
+    assert "1 outside the limits" in result.stdout
+    joints = {"A": {"driven": True, "limits": [0, 2]}}
+    four_bar = mechanisms.example("four-bar").changed(joints=joints)
+    targets = [four_bar.forward([angle]).real[0].points["P"] for angle in (1, 3)]
+    assert [four_bar.inverse(target, point="P")[0].within_limits for target in targets] == [True, False]

@@ -1,7 +1,7 @@
 """Krawczyk's test in floating-point lanes, with every rounding error bounded.
 
 Numbers are discs: a computed centre and a radius. Radii are sums and products of non-negative doubles;
-the factor _ROUND_UP covers their own rounding, and _TINY covers underflow.
+the factor ROUND_UP covers their own rounding, and _TINY covers underflow.
 """
 
 from typing import Any, NamedTuple
@@ -13,97 +13,128 @@ from algebra.homotopy.program import Program, evaluate, monomial_array, solve_li
 from algebra.modular.lanes import WIDTH, Lanes, empty_lanes, load, multiply_add, spread, square_root, store
 from algebra.runtime.compiling import kernel, subroutine
 
-_ROUND_UP = 1 + 2.0**-30
-_TINY = 1e-150
+ROUND_UP = 1 + 2.0**-30
+# Far above where doubles underflow, so that no product of a few is one of the slow subnormal numbers.
+_TINY = 1e-75
 _INFLATION = 3.0
 # A coordinate that is exactly zero has no error of its own, but needs room for the others'.
 _SHARED_ROOM = 1e-4
 
 
+class Scratch(NamedTuple):
+    """Room for one test in each lane. `sizes` and `radii` belong to the `monomials`, and `errors` to the `values`."""
+
+    monomials: np.ndarray
+    sizes: np.ndarray
+    radii: np.ndarray
+    values: np.ndarray
+    errors: np.ndarray
+    columns: np.ndarray
+    triangle: np.ndarray
+    matrices: np.ndarray
+    steps: np.ndarray
+    slack: np.ndarray
+
+
+def scratch_for(program: Program, n: int, m: int, kind: tuple[int, ...]) -> Scratch:
+    """For n unknowns and m parameters."""
+    monomials, values = monomial_array(program, n + m, kind), zeros(len(program.starts) - 1, kind)
+    rows = len(monomials), len(monomials), len(values), 2 * n * n, n, n
+    sizes, radii, errors, *bounds = (empty_lanes(length, np.float64) for length in rows)
+    radii[:] = 0
+    return Scratch(monomials, sizes, radii, values, errors, zeros(2 * n * n, kind), zeros(2 * n * n, kind), *bounds)
+
+
 @subroutine
-def _size(a: Any) -> Lanes:
-    return multiply_add(square_root(squared_size(a)), spread(_ROUND_UP), spread(_TINY))
+def size_of(a: Any) -> Lanes:
+    return multiply_add(square_root(squared_size(a)), spread(ROUND_UP), spread(_TINY))
 
 
 @kernel
-def _bound_errors(
-    program: Program, monomials: Any, sizes: Any, radii: Any, errors: Any, count: int, unit: float
-) -> None:
+def _bound_errors(program: Program, sizes: Any, radii: Any, errors: Any, count: int, unit: float) -> None:
     """How far the first `count` computed values can be from the true ones, anywhere in the variables' discs.
 
     For a product, r(ab) <= |a| r(b) + |b| r(a) + r(a) r(b) + 2 unit |a| |b|. A sum of k terms loses at most
     (k + 1) unit times the sum of their absolute values.
     """
     products, starts, places, coefficients = program
-    first = len(monomials) - len(products)
-    for k in range(len(monomials)):
-        store(sizes, k, _size(get(monomials, k)))
+    first = len(sizes) - len(products)
     for k in range(len(products)):
         a, b = products[k, 0], products[k, 1]
         spread_a = multiply_add(load(sizes, a), spread(2 * unit), load(radii, a))
         radius = multiply_add(load(sizes, a) + load(radii, a), load(radii, b), spread_a * load(sizes, b))
-        store(radii, first + k, multiply_add(radius, spread(_ROUND_UP), spread(_TINY)))
+        store(radii, first + k, multiply_add(radius, spread(ROUND_UP), spread(_TINY)))
     for k in range(count):
         rounding = (starts[k + 1] - starts[k] + 1) * unit
         error = spread(_TINY)
-        for term in range(starts[k], starts[k + 1]):
+        for term in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
             size, uncertainty = abs(coefficients[term, 0]), coefficients[term, 2]
             error = multiply_add(load(radii, places[term]), spread(size + uncertainty), error)
             error = multiply_add(load(sizes, places[term]), spread(size * rounding + uncertainty), error)
-        store(errors, k, error * spread(_ROUND_UP))
+        store(errors, k, error * spread(ROUND_UP))
 
 
 @kernel
-def _krawczyk(program: Program, n: int, unit: float, scratch: tuple) -> None:
-    """With Y near the inverse of J, and discs of radii r about x, |K - x| <= b + M r, where b bounds
-    |Y F(x)| and M bounds |I - Y J| over the discs. If b + M r < r, the discs hold exactly one solution.
-
-    `radii` comes in with those of the parameters and gets r; `bounds` gets b + M r, and at its end M r.
-    """
-    monomials, sizes, radii, values, errors, columns, triangle, bounds = scratch
+def linearise(program: Program, n: int, unit: float, scratch: Scratch) -> None:
+    """Evaluates at the point x, and finds Y near the inverse of J. Then `steps` bounds |Y F(x)| for all parameters
+    within their `radii`, and `matrices` has bounds on |Y| and on |I - Y J(x)|."""
+    monomials, sizes, radii, values, errors, columns, triangle, matrices, steps, _ = scratch
     zero, nothing = real_like(values, spread(0.0)), spread(0.0)
     evaluate(program, monomials, values, len(values))
+    for k in range(len(monomials)):
+        store(sizes, k, size_of(get(monomials, k)))
     for i in range(n):
         store(radii, 1 + i, nothing)
         for j in range(n):
             put(columns, (n + j) * n + i, real_like(values, spread(1.0 * (i == j))))
-    _bound_errors(program, monomials, sizes, radii, errors, n, unit)
+    _bound_errors(program, sizes, radii, errors, n, unit)
     solve_linear(values, n, n, columns, triangle)
-    rounding, total = spread(2 * (n + 1) * unit), nothing
+    rounding = spread(2 * (n + 1) * unit)
+    for k in range(n):
+        store(errors, k, multiply_add(size_of(get(values, k)), rounding, load(errors, k)))
     for i in range(n):
         step, bound = zero, nothing
         for k in range(n):
             inverse = get(columns, (n + k) * n + i)
-            store(bounds, n + i * n + k, _size(inverse))
+            store(matrices, i * n + k, size_of(inverse))
             step = product_add(inverse, get(values, k), step)
-            error = multiply_add(_size(get(values, k)), rounding, load(errors, k))
-            bound = multiply_add(load(bounds, n + i * n + k), error, bound)
-        store(bounds, i, bound + _size(step))
-        total = total + load(bounds, i)
-    for i in range(n):
-        store(radii, 1 + i, multiply_add(load(bounds, i), spread(_INFLATION), total * spread(_SHARED_ROOM)))
-    _bound_errors(program, monomials, sizes, radii, errors, len(values), unit)
-    for k in range(n, n + n * n):
-        store(errors, k, multiply_add(_size(get(values, k)), rounding, load(errors, k)))
-    for i in range(n):
-        bound = nothing
+            bound = multiply_add(load(matrices, i * n + k), load(errors, k), bound)
+        store(steps, i, bound + size_of(step))
         for j in range(n):
-            entry, error = negative(real_like(values, spread(1.0 * (i == j)))), rounding * spread(1.0 * (i == j))
+            entry = negative(real_like(values, spread(1.0 * (i == j))))
             for k in range(n):
                 entry = product_add(get(columns, (n + k) * n + i), get(values, n + k * n + j), entry)
-                error = multiply_add(load(bounds, n + i * n + k), load(errors, n + k * n + j), error)
-            bound = multiply_add(_size(entry) + error, load(radii, 1 + j), bound)
-        store(bounds, n + n * n + i, bound * spread(_ROUND_UP))
-        store(bounds, i, (load(bounds, i) + bound) * spread(_ROUND_UP))
+            store(matrices, (n + i) * n + j, multiply_add(rounding, spread(1.0 * (i == j)), size_of(entry)))
 
 
 @kernel
-def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, flat: tuple, scratch: tuple) -> None:
+def bound_contraction(program: Program, n: int, unit: float, scratch: Scratch) -> None:
+    """After `linearise`, and with radii r for the unknowns: `slack` bounds M r, where M bounds |I - Y J| over the
+    discs. With b for the steps, |K - x| <= b + M r; if that is below r, the discs hold exactly one solution."""
+    _, sizes, radii, values, errors, _, _, matrices, _, slack = scratch
+    _bound_errors(program, sizes, radii, errors, len(values), unit)
+    rounding = spread(2 * (n + 1) * unit)
+    for k in range(n):
+        change = spread(0.0)
+        for j in range(n):
+            error = multiply_add(size_of(get(values, n + k * n + j)), rounding, load(errors, n + k * n + j))
+            change = multiply_add(error, load(radii, 1 + j), change)
+        store(errors, k, change)
+    for i in range(n):
+        bound = spread(0.0)
+        for k in range(n):
+            bound = multiply_add(load(matrices, i * n + k), load(errors, k), bound)
+            bound = multiply_add(load(matrices, (n + i) * n + k), load(radii, 1 + k), bound)
+        store(slack, i, bound * spread(ROUND_UP))
+
+
+@kernel
+def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, flat: tuple, scratch: Scratch) -> None:
     (variables, parameter_radii), (flat_monomials, flat_values, flat_columns) = given, flat
     inner, outer, extras, extra_radii, slack, inverses = results
-    _, _, radii, values, errors, _, _, bounds = scratch
-    n, parts = inner.shape[1], len(flat_values) // len(values)
-    first_extra = len(values) - extras.shape[1]
+    radii, errors, steps = scratch.radii, scratch.errors, scratch.steps
+    n, parts = inner.shape[1], len(flat_values) // len(errors)
+    first_extra = len(errors) - extras.shape[1]
     for start in range(0, len(variables), WIDTH):
         lanes = min(WIDTH, len(variables) - start)
         for lane in range(lanes):
@@ -111,12 +142,19 @@ def _enclose_all(program: Program, unit: float, given: tuple, results: tuple, fl
                 flat_monomials[parts + row, lane] = variables[start + lane, row]
             for k in range(parameter_radii.shape[1]):
                 radii[1 + n + k, lane] = parameter_radii[start + lane, k]
-        _krawczyk(program, n, unit, scratch)
+        linearise(program, n, unit, scratch)
+        total = spread(0.0)
+        for i in range(n):
+            total = total + load(steps, i)
+        for i in range(n):
+            store(radii, 1 + i, multiply_add(load(steps, i), spread(_INFLATION), total * spread(_SHARED_ROOM)))
+        bound_contraction(program, n, unit, scratch)
         for lane in range(lanes):
             for i in range(n):
-                inner[start + lane, i], outer[start + lane, i] = bounds[i, lane], radii[1 + i, lane]
+                inner[start + lane, i] = (steps[i, lane] + scratch.slack[i, lane]) * ROUND_UP
+                outer[start + lane, i] = radii[1 + i, lane]
             for i in range(inverses.shape[1]):
-                slack[start + lane, i] = bounds[n + n * n + i, lane]
+                slack[start + lane, i] = scratch.slack[i, lane]
                 for k in range(n):
                     row = ((n + k) * n + i) * parts
                     inverses[start + lane, i, k] = complex(flat_columns[row, lane], flat_columns[row + 1, lane])
@@ -160,13 +198,9 @@ def enclose(
         np.empty((count, n * with_inverses)),
         np.empty((count, n * with_inverses, n), complex),
     )
-    monomials, values = monomial_array(program, n + m, kind), zeros(polynomials, kind)
-    rows = len(monomials), len(monomials), polynomials, n * (n + 2)
-    sizes, radii, errors, bounds = (empty_lanes(length, np.float64) for length in rows)
-    radii[:] = 0
-    scratch = monomials, sizes, radii, values, errors, zeros(2 * n * n, kind), zeros(2 * n * n, kind), bounds
+    scratch = scratch_for(program, n, m, kind)
     variables = np.concatenate([points, parameters], axis=1).reshape(count, -1)
-    flat = monomials.reshape(-1, WIDTH), values.reshape(-1, WIDTH), scratch[5].reshape(-1, WIDTH)
+    flat = tuple(array.reshape(-1, WIDTH) for array in (scratch.monomials, scratch.values, scratch.columns))
     _enclose_all(program, UNIT[kind], (variables, np.ascontiguousarray(parameter_radii)), results, flat, scratch)
     # Every comparison with NaN is False, so a NaN proves nothing.
     proved: Any = ((results[0] < results[1]) & (results[1] < np.inf)).all(axis=1)
@@ -187,7 +221,7 @@ def _mark_collisions(points: Any, radii: Any, collides: Any) -> None:
             for b in range(a):
                 apart = False
                 for i in range(points.shape[2]):
-                    reach = (radii[row, a, i] + radii[row, b, i]) * _ROUND_UP
+                    reach = (radii[row, a, i] + radii[row, b, i]) * ROUND_UP
                     for part in range(2):
                         gap = points[row, a, i, part] - points[row, b, i, part]
                         low = points[row, a, i, 2 + part] - points[row, b, i, 2 + part]

@@ -38,7 +38,7 @@ class Numerics:
         distinct = [polynomial for k, polynomial in enumerate(extras) if extras.index(polynomial) == k]
         places = np.array([distinct.index(polynomial) for polynomial in extras])
         self._nonzero, self._surplus, ratios = np.split(places, np.cumsum([len(system.nonzero), len(surplus)]))
-        self._tops, self._bottoms = ratios.reshape(-1, 2).T
+        self.tops, self.bottoms = ratios.reshape(-1, 2).T.copy()
         self.program = compile_program(system, [flint.fmpq(*scale.as_integer_ratio()) for scale in scales], distinct)
 
     def parameters(self, rows: np.ndarray, kind: tuple[int, ...]) -> Parameters:
@@ -50,12 +50,16 @@ class Numerics:
         with np.errstate(all="ignore"):
             not_zero = np.abs(discs.extras) * (1 - _ROUNDING) > discs.extra_radii
             nonzero, surplus = not_zero[:, self._nonzero], not_zero[:, self._surplus]
-            values = discs.extras[wanted].real
-            errors = discs.extra_radii[wanted] + _ROUNDING * np.abs(values)
-            outputs = values[:, self._tops] / values[:, self._bottoms]
-            room = np.maximum(np.abs(values) - errors, 0)[:, self._bottoms]
-            radii = (errors[:, self._tops] + np.abs(outputs) * errors[:, self._bottoms]) / room * (1 + 2.0**-30)
-        return Readings(discs, discs.proved & nonzero.all(axis=1), surplus.any(axis=1), outputs, radii)
+        outputs = self.outputs(discs.extras[wanted].real, discs.extra_radii[wanted])
+        return Readings(discs, discs.proved & nonzero.all(axis=1), surplus.any(axis=1), *outputs)
+
+    @np.errstate(all="ignore")
+    def outputs(self, extras: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """With their radii, from rows of the program's real extras and of theirs."""
+        errors = radii + _ROUNDING * np.abs(extras)
+        outputs = extras[:, self.tops] / extras[:, self.bottoms]
+        room = np.maximum(np.abs(extras) - errors, 0)[:, self.bottoms]
+        return outputs, (errors[:, self.tops] + np.abs(outputs) * errors[:, self.bottoms]) / room * (1 + 2.0**-30)
 
 
 def _power_of_two(sizes: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ _LEAST_EXPONENT = 400
 LEAST_ANGLE = sympy.Rational(1, 10**_LEAST_EXPONENT)
 _ZERO, _POINT, _MINUS, _E = (ord(character) for character in "0.-e")
 # Far more than the error of any library's cosine and sine, which is about one unit in the last place.
-_TRIGONOMETRIC_ERROR = 2.0**-49
+TRIGONOMETRIC_ERROR = 2.0**-49
 
 
 class Parameters(NamedTuple):
@@ -42,7 +42,7 @@ def parameters_of(rows: np.ndarray, circular: np.ndarray, scales: np.ndarray, ki
         given, angular = rows[:, columns], circular[columns]
         parts[..., 0] = given / scales[columns]
         parts[:, angular & ~is_sine, 0], parts[:, is_sine, 0] = np.cos(rows[:, circular]), np.sin(rows[:, circular])
-        parts[..., 2] = np.spacing(np.abs(given)) / scales[columns] + angular * _TRIGONOMETRIC_ERROR
+        parts[..., 2] = np.spacing(np.abs(given)) / scales[columns] + angular * TRIGONOMETRIC_ERROR
     else:
         with precision(192):
             for row, k in np.ndindex(parts.shape[:2]):

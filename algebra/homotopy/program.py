@@ -9,7 +9,7 @@ import numpy as np
 
 from algebra.homotopy import arithmetic
 from algebra.homotopy.arithmetic import get, negative, product_add, put, real_like, scale_add, zeros
-from algebra.modular.lanes import spread
+from algebra.modular.lanes import WIDTH, spread
 from algebra.rings import Coefficients, Monomial, MonomialValues, Polynomial, System, shifted
 from algebra.runtime.compiling import kernel
 from algebra.runtime.precision import precision
@@ -122,3 +122,15 @@ def solve_linear(values: Any, n: int, sides: int, columns: Any, triangle: Any) -
             for i in range(j + 1, n):
                 total = product_add(get(triangle, i * n + j), get(columns, k * n + i), total)
             put(columns, k * n + j, total)
+
+
+def values_at(program: Program, points: np.ndarray) -> np.ndarray:
+    """All the polynomials, for each row of complex values of the variables."""
+    monomials = monomial_array(program, points.shape[1], arithmetic.DOUBLE)
+    values, parts = zeros(len(program.starts) - 1, arithmetic.DOUBLE), []
+    for start in range(0, len(points), WIDTH):
+        chosen = points[start : start + WIDTH].T
+        monomials[1 : 1 + len(chosen), :, : chosen.shape[1]] = np.stack([chosen.real, chosen.imag], axis=1)
+        evaluate(program, monomials, values, len(values))
+        parts.append((values[:, 0] + 1j * values[:, 1]).T[: chosen.shape[1]])
+    return np.vstack(parts)

@@ -2,6 +2,9 @@
 
 import contextlib
 import errno
+import functools
+import io
+import itertools
 import os
 import re
 import secrets
@@ -11,8 +14,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+lazy import chardet
+
 from algebra import limits
 from algebra.errors import InputError, InputTooLarge
+
+# A short file says too little to choose among all code pages: a lone degree sign would pass for Cyrillic.
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
+_BLOCK = 200_000
+
+
+def encoding_of(stream: BinaryIO, name: str) -> str:
+    """It shows in the first block that is more than ASCII, which may come late in a log."""
+    first = stream.read(_BLOCK)
+    blocks = itertools.chain([first], iter(functools.partial(stream.read, _BLOCK), b""))
+    telling = next((block for block in blocks if not block.isascii()), first)
+    if encoding := chardet.detect(telling, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]:
+        return encoding
+    raise InputError(name, "this is no text in UTF-8, UTF-16 or Windows-1252")
 
 
 def read_text(source: str | os.PathLike[str] | BinaryIO, limit: int = limits.FILE_BYTES) -> str:
@@ -25,10 +44,10 @@ def read_text(source: str | os.PathLike[str] | BinaryIO, limit: int = limits.FIL
     if len(data) > limit:
         raise InputTooLarge(name, f"the file is larger than {limit // 10**6} MB")
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode(encoding := encoding_of(io.BytesIO(data), name))
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
-        raise InputError(f"{name}, line {line}", "the file is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{name}, line {line}", f"the file begins as {encoding} text, but does not go on so") from None
     return re.sub(r"\r\n?", "\n", text)
 
 

@@ -23,7 +23,11 @@ from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.problem import Answer, Problem, fields_of, stored_request
 from mechanisms.model.chains import Chain
 lazy from mechanisms.arms.many import ArmBulk, solve_many
+lazy from mechanisms.arms.tracking import PoseCourse, course_for
+lazy from mechanisms.plots.animation import Animation
 lazy from mechanisms.plots.pictures import Sheet, arm_sheet
+lazy from mechanisms.tracking.follower import Follower, track
+lazy from mechanisms.tracking.track import Track
 
 _POINT_FREEDOMS = 3
 _SAME_PLACE, _ROUNDING = 0.1, 1e-13
@@ -142,6 +146,29 @@ class Arm(Problem):
         """The real solutions for 4 x 4 matrices or positions. Takes `workers`, `progress`, `timeout` and `chunk`."""
         single = functools.partial(self.inverse, tolerance=tolerance, lock=lock)
         return solve_many(self.free(lock), single, poses, self.allowed_mismatch(tolerance), **options)
+
+    def track(self, inputs: Any, start: Any = None, *, lock: Any = None, **options: Any) -> Track:
+        """Along poses or positions, follow the solution that is nearest to the joint values `start` at the first.
+        Along rows of joint values, give the tip's poses. Takes the keywords of a mechanism's `track`."""
+        course, inputs = course_for(self, self.free(lock), inputs, start, options.get("columns"))
+        return track(course, inputs, start, **options)
+
+    def follower(self, start: Any = None, tolerance: Any = None, *, lock: Any = None) -> Follower:
+        """For a control loop: its `step(pose).joints` continue from the joint values `start`. An arm of up to three
+        joints takes positions."""
+        free = self.free(lock)
+        follower = Follower(PoseCourse(self, free, free.count > _POINT_FREEDOMS), start, tolerance, algebra.Job(0))
+        if start is not None:
+            pose = self.forward(free.joints.read(start))
+            follower.step(pose if free.count > _POINT_FREEDOMS else pose.position)
+        return follower
+
+    def animate(
+        self, inputs: Any, start: Any = None, *, frames: int = 60, seconds: float = 4, **options: Any
+    ) -> Animation:
+        """Along a Track, or along what `track` takes."""
+        path = inputs if isinstance(inputs, Track) else self.track(inputs, start, **options)
+        return path.animate(None, frames, seconds)
 
     def panels(self, result: Answer) -> Sheet:
         return arm_sheet(self, result.real)

@@ -2,21 +2,49 @@
 
 from typing import Any
 
+import algebra
 from mechanisms.kinematics.machine import Machine
 lazy from mechanisms.bulk.count_map import CountMap, count_map
 lazy from mechanisms.bulk.results import Bulk
 lazy from mechanisms.bulk.solver import solve_many
-lazy from mechanisms.bulk.tracking import Track, track
+lazy from mechanisms.plots.animation import Animation
+lazy from mechanisms.tracking.follower import Follower, track
+lazy from mechanisms.tracking.machines import course_of
+lazy from mechanisms.tracking.motions import shown_motion
+lazy from mechanisms.tracking.track import Track
 
 
 class Assembly(Machine):
     def forward_many(self, inputs: Any, **options: Any) -> Bulk:
-        """The real modes for each row of inputs, certified. Takes `workers`, `progress`, `timeout` and `chunk`."""
+        """The real modes for each row of an array, a DataFrame or a file, certified.
+
+        Takes `workers`, `progress`, `timeout` and `chunk`; and for a table, `columns`, `degrees`, `decimal`, `check`.
+        """
         return solve_many(self, inputs, **options)
 
-    def track(self, inputs: Any, start: Any, **options: Any) -> Track:
-        """Follow the mode nearest to `start` while the inputs move in straight lines from row to row."""
-        return track(self, inputs, start, **options)
+    def track(self, inputs: Any, start: Any = None, **options: Any) -> Track:
+        """Follow one mode while the inputs move in straight lines from row to row: the one nearest to `start` at the
+        first row, or else the home mode. Takes `tolerance`, `timeout`, and the keywords for a table."""
+        return track(course_of(self), inputs, start, **options)
+
+    def follower(self, start: Any = None, tolerance: Any = None) -> Follower:
+        """For a control loop: its `step(inputs)` gives one pose at a time."""
+        return Follower(course_of(self), start, tolerance, algebra.Job(0))
+
+    def animate(
+        self,
+        inputs: Any = None,
+        start: Any = None,
+        *,
+        trace: Any = None,
+        frames: int = 60,
+        seconds: float = 4,
+        **options: Any,
+    ) -> Animation:
+        """Along these rows of inputs, or a Track. Without them, one input goes as far as it can, and several swing."""
+        if not isinstance(inputs, Track):
+            inputs = shown_motion(self, start, **options) if inputs is None else self.track(inputs, start, **options)
+        return inputs.animate(trace, frames, seconds)
 
     def count_map(self, ranges: Any, samples: int = 200, inputs: Any = None, **options: Any) -> CountMap:
         """The number of real modes over two inputs, as in {0: (1, 2), 1: (1, 3)}. The others stay at `inputs`."""

@@ -65,12 +65,13 @@ class Linkage(Jointed):
         translating: Any = (),
         end: Any = None,
         tolerance: Any = None,
+        home: Any = None,
     ) -> None:
         space = MOTIONS[arguments.choice(motion, "motion", ("spatial", "planar", "spherical"))]
         linkage = read_linkage(
             space, read_bodies(space, bodies, points, bars, triangles), joints, measures, translating, end
         )
-        super().__init__(linkage, inputs, tolerance)
+        super().__init__(linkage, inputs, tolerance, home)
         if end is not None and self.end is None:
             raise InputError("end", f"{end} can spin idly, so it has no one pose")
 

@@ -7,7 +7,8 @@ from mechanisms.geometry import arguments
 from mechanisms.geometry.motions import MOTIONS
 from mechanisms.kinematics.platform import Platform
 from mechanisms.model.limbs import linkage_of_limbs
-lazy from mechanisms.workspace import Workspace, workspace_of
+lazy from mechanisms.workspace.measuring import workspace_of
+lazy from mechanisms.workspace.result import Workspace
 
 
 class Mechanism(Assembly, Platform):
@@ -18,7 +19,7 @@ class Mechanism(Assembly, Platform):
     """
 
     kind = "parallel"
-    common_keys = ("name", "units", "inputs", "stroke", "cone", "tolerance")
+    common_keys = ("name", "units", "inputs", "stroke", "cone", "tolerance", "home")
 
     def __init__(
         self,
@@ -28,9 +29,10 @@ class Mechanism(Assembly, Platform):
         stroke: Any = None,
         cone: Any = None,
         tolerance: Any = None,
+        home: Any = None,
     ) -> None:
         linkage = linkage_of_limbs(limbs, MOTIONS[arguments.choice(motion, "motion", MOTIONS)])
-        super().__init__(linkage, inputs, stroke, cone, tolerance)
+        super().__init__(linkage, inputs, stroke, cone, tolerance, home)
 
     def __repr__(self) -> str:
         return f"<{self.kind} mechanism with {len(self.limbs)} limbs and {len(self.driven)} inputs>"

@@ -10,6 +10,8 @@ from mechanisms.geometry.vectors import ORIGIN, Transform, X, Z, scale
 from mechanisms.model.chains import Chain, Freedom
 
 _MOST_ROWS = 100
+# A wrist may well turn more than once either way, but limits beyond this were meant in degrees.
+_MOST_TURNS = 3
 
 
 class Serial(Arm):
@@ -39,7 +41,8 @@ class Serial(Arm):
         if not 0 < (count := len(arguments.items(a, "a", noun="rows"))) <= _MOST_ROWS:
             raise (InputTooLarge if count else InputError)("a", f"expected 1 to {_MOST_ROWS} rows, found {count}")
         columns = {"a": a, "d": d, "alpha": alpha, "theta": theta}
-        table = zip(*(arguments.for_each(arguments.number, column, key, count) for key, column in columns.items()))
+        readers = arguments.number, arguments.number, arguments.angle, arguments.angle
+        table = zip(*(arguments.for_each(read, columns[key], key, count) for read, key in zip(readers, columns)))
         letters = arguments.items(list(joints) if isinstance(joints, str) else joints or ["R"] * count, "joints", count)
         kinds = [arguments.choice(*letter, "rp").upper() for letter in letters]
         modified = arguments.choice(convention, "convention", ("standard", "modified")) == "modified"
@@ -52,14 +55,18 @@ class Serial(Arm):
             links.append(along_z if modified else along_z.after(along_x))
         freedoms = (
             Freedom(kind, ORIGIN, name=f"q{number}", limits=ends)
-            for number, (kind, ends) in enumerate(zip(kinds, _limits(limits, count)), 1)
+            for number, (kind, ends) in enumerate(zip(kinds, _limits(limits, kinds)), 1)
         )
         super().__init__(Chain(tuple(links), tuple(freedoms)), pose, tolerance, lock, base, tool)
 
 
-def _limits(limits: Any, count: int) -> list[tuple[float, float] | None]:
+def _limits(limits: Any, kinds: list[str]) -> list[tuple[float, float] | None]:
+    count = len(kinds)
     if limits is None:
         return [None] * count
     if not any(arguments.is_list(entry) for entry, _ in arguments.items(limits, "limits")):
-        return [arguments.interval(limits, "limits")] * count
-    return [arguments.interval(*entry) for entry in arguments.items(limits, "limits", count)]
+        return [arguments.interval(limits, "limits", _MOST_TURNS * ("P" not in kinds))] * count
+    return [
+        arguments.interval(*e, _MOST_TURNS * (kind == "R"))
+        for e, kind in zip(arguments.items(limits, "limits", count), kinds)
+    ]

@@ -15,7 +15,7 @@ from mechanisms.arms import nearness
 from mechanisms.arms.floats import Aim, FloatArm
 from mechanisms.arms.joints import Joints
 from mechanisms.arms.solutions import ArmSolution, ArmSolutions, SelfMotions
-from mechanisms.equations.formulation import formulate
+from mechanisms.equations.formulation import Formulation, formulate
 from mechanisms.geometry.motions import MOTIONS
 from mechanisms.geometry.pose import Pose, from_quaternion
 from mechanisms.geometry.vectors import ORIGIN, Transform
@@ -48,16 +48,20 @@ def linkage_of(chain: Chain) -> Linkage:
 
 
 def system_of(chain: Chain, target: Target) -> algebra.System:
+    return formulation_of(chain, target.pose.exact, target.has_rotation).system
+
+
+def formulation_of(chain: Chain, exact: Transform, has_rotation: bool, slack: bool = False) -> Formulation:
     """The closure equations, with the chain cut in the middle or at the point that must be reached."""
-    linkage, exact = linkage_of(chain), target.pose.exact
-    if target.has_rotation:
+    linkage = linkage_of(chain)
+    if has_rotation:
         connections = [weld(GROUND, _TOOL, exact), *linkage.connections]
     else:
         ball = Chain.mounted([Freedom("S", ORIGIN, name="the target")], ORIGIN)
         pinned = dataclasses.replace(linkage.connections[0], chain=chain.then(ball))
         connections = [weld(GROUND, _TOOL, Transform(translation=exact.translation)), pinned]
     shown = {freedom.name: freedom for freedom in chain.freedoms}
-    return formulate(linkage.with_connections(connections), {}, list(shown.values())).system
+    return formulate(linkage.with_connections(connections), {}, list(shown.values()), slack=slack)
 
 
 def _values(solutions: Any, arm: FloatArm) -> np.ndarray:

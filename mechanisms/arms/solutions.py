@@ -77,13 +77,20 @@ class ArmSolution(algebra.Solution):
             raise InputError("solution", "this solution is not real")
         return float(self.aim.singularity_distances(self.arm_joints.free_part(self.joints)))
 
+    @property
+    def within_limits(self) -> bool:
+        """Whether it is real, and whole turns can bring each joint within its limits."""
+        return self.is_real and bool(self.arm_joints.are_within_limits(self.joints))
+
     def turned(self, turns: Sequence[float]) -> Self:
         with algebra.precision(_bits(self.digits)):
             moved = {n: self.balls[n] + 2 * int(k) * flint.arb.pi() for n, k in zip(self.names, turns) if k}
         return dataclasses.replace(self, balls=self.balls | moved)
 
     def cells(self) -> dict[str, str]:
-        return super().cells() | ({} if self.mismatch is None else {"mismatch": f"{self.mismatch:.3g}"})
+        cells = super().cells() | ({} if self.mismatch is None else {"mismatch": f"{self.mismatch:.3g}"})
+        has_limits = self.is_real and np.isfinite(self.arm_joints.limits).any()
+        return cells | ({"limits": "within" if self.within_limits else "outside"} if has_limits else {})
 
     def as_json(self) -> dict[str, Any]:
         return super().as_json() | ({} if self.mismatch is None else {"mismatch": repr(self.mismatch)})

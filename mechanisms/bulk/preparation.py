@@ -15,6 +15,9 @@ from mechanisms.equations.formulation import Formulation, formulate
 from mechanisms.geometry.motions import POSITION, ROTATION
 from mechanisms.kinematics.machine import Machine
 from mechanisms.model.linkage import Linkage
+from mechanisms.tables.inputs import read_inputs
+from mechanisms.tables.reading import Quantity, Reading
+from mechanisms.tables.sources import Table, is_file, is_table, open_table
 
 
 def symbolic(mechanism: Machine, linkage: Linkage) -> tuple[Formulation, list[sympy.Symbol]]:
@@ -88,9 +91,18 @@ def as_doubles(inputs: Any, place: str, cause: str) -> np.ndarray:
         raise InputError(place, cause) from None
 
 
-def as_rows(mechanism: Machine, inputs: Any) -> np.ndarray:
-    """Doubles, a column for each input."""
+def input_table(mechanism: Machine, table: Table, **options: Any) -> Reading:
+    """Takes the keywords of `read_inputs`."""
+    kinds = ("angle" if joint.kind == "R" else "leg" if joint.is_leg else "length" for joint in mechanism.driven)
+    quantities = [*map(Quantity, (joint.name for joint in mechanism.driven), kinds, mechanism.strokes)]
+    return read_inputs(table, quantities, mechanism.units, **options)
+
+
+def as_rows(mechanism: Machine, inputs: Any, **options: Any) -> np.ndarray:
+    """Doubles, a column for each input. Of tables, only a file is checked against the stroke."""
     count = len(mechanism.driven)
+    if is_table(inputs) or options:
+        return input_table(mechanism, open_table(inputs, "inputs"), **{"check": is_file(inputs)} | options).whole()[0]
     rows = as_doubles(inputs, "inputs", f"expected an array of real numbers with {count} in each row")
     if rows.shape == (0,):
         return rows.reshape(0, count)

@@ -14,6 +14,7 @@ from mechanisms.bulk.floating import floating_route
 from mechanisms.bulk.preparation import as_rows
 from mechanisms.bulk.results import Bulk
 from mechanisms.kinematics.machine import Machine
+from mechanisms.tables.inputs import reading_options
 
 _SOLUTIONS_IN_A_CHUNK = 12_000
 _CHUNKS_IN_A_ROUND = 8
@@ -21,14 +22,14 @@ _EXACT_CHUNK = 16
 
 
 def solve_many(mechanism: Machine, inputs: Any, **options: Any) -> Bulk:
-    rows = as_rows(mechanism, inputs)
+    rows = as_rows(mechanism, inputs, **reading_options(options))
     return Bulk.joined(list(stream(mechanism, [rows], len(rows), **options)))
 
 
 def stream(
     mechanism: Machine,
     tables: Iterable[np.ndarray],
-    total: int,
+    total: int | None,
     *,
     chunk: int | None = None,
     workers: int | None = None,

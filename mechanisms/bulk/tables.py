@@ -1,76 +1,16 @@
-"""Tables in and out: CSV as people save it, and results as Arrow tables."""
+"""The results of many rows as Arrow tables."""
 
-import csv
-import itertools
 import math
-import os
-import re
-from collections.abc import Iterator, Mapping
-from decimal import Decimal
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-import algebra
-from algebra import InputError
 from mechanisms.bulk.results import Bulk
-
-_SEPARATORS = "\t;|,"
-_SAMPLE_LINES = 50
-_DOUBLE_DIGITS = 20
-_PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
-
-
-def csv_rows(path: str | os.PathLike[str]) -> Iterator[tuple[int, list[str]]]:
-    """Line numbers and stripped cells, without empty rows, comments and trailing empty cells."""
-    try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            sample = list(itertools.islice(file, _SAMPLE_LINES))
-            # A title may hold any punctuation, so the last line of numbers decides.
-            last = next((line for line in reversed(sample) if re.match(r"[^#]*[0-9]", line)), "")
-            separator = next((mark for mark in _SEPARATORS if mark in re.sub('"[^"]*"', "", last)), " ")
-            reader = csv.reader(itertools.chain(sample, file), delimiter=separator, skipinitialspace=True, strict=True)
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                while cells and not cells[-1]:
-                    cells.pop()
-                if cells and not _is_comment(cells):
-                    yield reader.line_num, cells
-    except UnicodeDecodeError:
-        raise InputError(str(path), "the file is not UTF-8 text; save it as CSV UTF-8") from None
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}", str(error)) from None
-    except OSError as error:
-        raise InputError(str(path), error.strerror or str(error)) from None
-
-
-def _is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error, such as #DIV/0!, stands in a row of data."""
-    return cells[0].startswith(("#", "sep=")) and not (len(cells) > 1 and re.fullmatch(r"#+[A-Z/0]*[!?]?", cells[0]))
-
-
-def cell_number(text: str, place: str) -> float:
-    """A decimal with a point or a comma, or an expression such as 30*deg."""
-    plain = text.replace(",", ".").replace("−", "-")
-    if plain[:1] + plain[-1:] == "()" and _PLAIN.fullmatch(plain[1:-1]):
-        raise InputError(place, f"{text[:40]} may be a spreadsheet's negative number; write it without brackets")
-    if not _PLAIN.fullmatch(plain):
-        try:
-            estimate = algebra.approximately(algebra.exact(text, place))
-        except InputError:
-            estimate = complex(math.nan)
-        if estimate.imag or not math.isfinite(estimate.real):
-            raise InputError(place, f"expected a number, found {text[:40]!r}" if text else "the cell is empty")
-        return estimate.real
-    value = float(plain)
-    if not math.isfinite(value):
-        raise InputError(place, f"{text[:40]} is too large")
-    if len(plain) > _DOUBLE_DIGITS:
-        typed = Decimal(plain)
-        if len("".join(map(str, typed.as_tuple().digits)).rstrip("0")) > _DOUBLE_DIGITS and typed != Decimal(value):
-            raise InputError(place, "a table holds doubles, so these digits would be lost; solve this row on its own")
-    return value
+from mechanisms.equations.formulation import point_names
+from mechanisms.geometry.motions import POSITION, ROTATION
+from mechanisms.tables.writing import beside
 
 
 def _fixed(values: np.ndarray) -> pa.Array:
@@ -100,3 +40,30 @@ def rows_table(inputs: np.ndarray, bulk: Any, first: Mapping[str, Any], last: Ma
             **{name: pa.ListArray.from_arrays(offsets, _fixed(values)) for name, values in per_mode.items()},
         }
     )
+
+
+def mode_table(bulk: Bulk, first_row: int, others: pa.Table) -> pa.Table:
+    """A line for each real mode. A row without one gets a line whose mode cells are empty."""
+    counts = np.maximum(bulk.n_real, 1)
+    rows = np.repeat(np.arange(len(bulk)), counts)
+    number = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    missing = bulk.n_real[rows] < 1
+    modes = pa.array(bulk.offsets[rows] + number, mask=missing)
+    size = bulk.all_positions.shape[1]
+    per_mode = dict(zip(POSITION, bulk.all_positions.T))
+    per_mode |= {ROTATION[i][j]: bulk.all_rotations[:, i, j] for i in range(size) for j in range(size)}
+    for name, places in bulk.all_points.items():
+        per_mode |= dict(zip(point_names(f"point {name}", size), places.T))
+    per_mode |= {"radius": bulk.all_radii, "singularity_distance": bulk.all_singularity_distances}
+    results = pa.table(
+        {
+            "row": rows + first_row,
+            **{f"input{k}": column[rows] for k, column in enumerate(bulk.inputs.T, 1)},
+            "status": bulk.status[rows].tolist(),
+            "n_complex": bulk.n_complex[rows],
+            "n_real": bulk.n_real[rows],
+            "mode": pa.array(number, mask=missing),
+            **{name: pa.array(values).take(modes) for name, values in per_mode.items()},
+        }
+    )
+    return beside(others.take(rows), results) if others.num_columns else results

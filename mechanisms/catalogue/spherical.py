@@ -6,7 +6,7 @@ import sympy
 
 import algebra
 from mechanisms.api.mechanism import Catalogued
-from mechanisms.geometry.arguments import directions, for_each, number
+from mechanisms.geometry.arguments import angle, directions, for_each
 from mechanisms.geometry.vectors import X, Y, Z, add, length, perpendicular, scale
 from mechanisms.model.limbs import Joint, Limb
 
@@ -21,16 +21,16 @@ class SphericalThreeRRR(Catalogued):
         self, base_axes: Any, middle_axes: Any, platform_axes: Any, distal_angles: Any, **options: Any
     ) -> None:
         limbs = []
-        for first, middle, last, angle in zip(
+        for first, middle, last, distal in zip(
             directions(base_axes, "base_axes", 3),
             directions(middle_axes, "middle_axes", 3),
             directions(platform_axes, "platform_axes", 3),
-            for_each(number, distal_angles, "distal_angles", 3),
+            for_each(angle, distal_angles, "distal_angles", 3),
         ):
             aside = perpendicular(middle, first)
             third = add(
-                scale(middle, algebra.cos(angle)),
-                scale(aside, algebra.sin(angle) * length(middle) / length(aside)),
+                scale(middle, algebra.cos(distal)),
+                scale(aside, algebra.sin(distal) * length(middle) / length(aside)),
             )
             joints = [Joint("R", axis=first, driven=True), Joint("R", axis=middle), Joint("R", axis=third)]
             limbs.append(Limb(joints, platform_axis=last))

@@ -9,16 +9,33 @@ from typing import Any
 
 import click
 
-from mechanisms.cli import deriving, truth
-from mechanisms.cli.common import JSON, Commands, check_targets, file_options, read_problem, solving_options
+from mechanisms.cli import deriving, tracking, truth
+from mechanisms.cli.common import (
+    FORCE,
+    JSON,
+    PATH,
+    Commands,
+    check_picture,
+    check_result,
+    check_targets,
+    file_options,
+    read_problem,
+    save_figure,
+    solving_options,
+    table_options,
+)
 from mechanisms.examples_folder import examples as example_files
 lazy import algebra
 lazy import mechanisms
 lazy from mechanisms.cli.bulk import solve_table
 lazy from mechanisms.cli.inverse import inverse_report
-lazy from mechanisms.plots import save_picture
+lazy from mechanisms.kinematics.modes import Modes
+lazy from mechanisms.plots import gallery
+lazy from mechanisms.tables.solutions import solutions_table
+lazy from mechanisms.tables.writing import format_of, write_out
 
-_PATH = click.Path(dir_okay=False, path_type=Path)
+# Endings that promise something else than a stored result.
+_NOT_JSON = ".xlsx", ".xls", ".ods", ".npy", ".npz", ".mat", ".toml", ".yaml", ".xml", ".html", ".png", ".pdf", ".svg"
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -40,9 +57,11 @@ def main() -> None:
     "--method", default="auto", show_default=True, help="Or groebner, continuation, sylvester, dixon or sympy."
 )
 @click.option("--tolerance", help="How far an over-constrained mechanism's loops may be from closing.")
-@click.option("--inputs", type=_PATH, help="A CSV file with a row of inputs for each case to solve.")
-@click.option("--out", type=_PATH, help="Save the result: as JSON or, with --inputs, as .parquet or .csv.")
-@click.option("--plot", type=_PATH, help="Also draw the solutions (PNG, PDF, SVG).")
+@click.option("--inputs", type=PATH, help="A table with a row of inputs for each case: CSV, xlsx, npy or Parquet.")
+@table_options
+@click.option("--out", type=PATH, help="Save the result as .json, or as a table: .csv, .tsv or .parquet.")
+@FORCE
+@click.option("--plot", type=PATH, help="Also draw the solutions (PNG, PDF, SVG).")
 @solving_options
 def solve(
     file: str,
@@ -51,11 +70,18 @@ def solve(
     out: Path | None,
     plot: Path | None,
     tolerance: str | None,
+    force: bool,
+    table: dict[str, Any],
     **options: Any,
 ) -> None:
     """Solve a mechanism (TOML, URDF or MJCF) or a system (plain text, msolve's or PHCpack's format)."""
     check_targets({"--out": out, "--plot": plot}, file, inputs)
-    problem = read_problem(file, options)
+    if out and out.suffix.lower() in _NOT_JSON:
+        raise algebra.InputError("--out", "the name must end in .json, .csv, .tsv or .parquet")
+    if table and not inputs:
+        raise algebra.InputError("--inputs", f"--{next(iter(table))} is for a table of inputs")
+    check_result(out, force)
+    plot, problem = check_picture(plot), read_problem(file, options)
     if tolerance is not None:
         if not hasattr(problem, "tolerance"):
             raise algebra.InputError("--tolerance", "only mechanisms take one")
@@ -63,7 +89,9 @@ def solve(
     if inputs:
         if plot or options["digits"] != 30 or options["method"] != "auto":
             raise algebra.InputError("--inputs", "it does not go with --plot, --digits or --method")
-        solve_table(problem, inputs, out, as_json, **{key: options[key] for key in ("workers", "timeout", "progress")})
+        solve_table(
+            problem, inputs, out, as_json, table, **{key: options[key] for key in ("workers", "timeout", "progress")}
+        )
         return
     try:
         result = algebra.solve(problem, **options) if isinstance(problem, algebra.System) else problem.solve(**options)
@@ -73,10 +101,14 @@ def solve(
             click.echo(f"{out or plot} was not written: that needs finitely many solutions", err=True)
         return
     click.echo(json.dumps(result.as_json()) if as_json else result.report())
-    if out:
+    if out and out.suffix.lower() in (".csv", ".tsv", ".parquet", ".pq"):
+        listed = result.real if isinstance(result, Modes) else list(result)
+        names = listed[0].names if listed else result.unknowns
+        write_out([solutions_table(listed, names, as_text=format_of(out, "--out") != "parquet")], out)
+    elif out:
         result.save(out)
     if plot:
-        save_picture(result, plot)
+        save_figure(gallery(result), plot)
 
 
 @main.command()
@@ -131,7 +163,7 @@ def examples(name: str | None) -> None:
         raise click.BadParameter(f"choose from {', '.join(files)}", param_hint="NAME")
 
 
-for command in *deriving.COMMANDS, *truth.COMMANDS:
+for command in *deriving.COMMANDS, *tracking.COMMANDS, *truth.COMMANDS:
     main.add_command(command)
 
 

@@ -2,17 +2,24 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import click
+lazy from matplotlib.backend_bases import FigureCanvasBase
 
 lazy import algebra
 lazy from mechanisms import files
+lazy from mechanisms.tables.writing import is_ours
+lazy from mechanisms.truth.folder import MANIFEST
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_BAD_INPUT, _LIMIT, _INTERRUPTED = 2, 3, 130
+PATH = click.Path(dir_okay=False, path_type=Path)
+PLOT = click.option("--plot", type=PATH, help="Also draw it (PNG, PDF, SVG).")
+PROGRESS = click.option("--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="On, in a terminal.")
+FORCE = click.option("--force", is_flag=True, help="Replace the file even if eliminant did not write it.")
+_BAD_INPUT, LIMIT, _INTERRUPTED = 2, 3, 130
 
 
 def _assignments(texts: tuple[str, ...]) -> dict[str, str | None]:
@@ -49,14 +56,14 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             cause, status = "interrupted", _INTERRUPTED
         except MemoryError:
-            cause, status = "out of memory", _LIMIT
+            cause, status = "out of memory", LIMIT
         except click.ClickException, click.exceptions.Exit, BrokenPipeError:
             raise
         except Exception as error:
             if isinstance(error, algebra.InputError):
                 cause, status = str(error), _BAD_INPUT
             elif isinstance(error, algebra.LimitReached):
-                cause, status = str(error), _LIMIT
+                cause, status = str(error), LIMIT
             elif isinstance(error, OSError):
                 cause, status = f"{error.filename or 'output'}: {error.strerror}", _BAD_INPUT
             else:
@@ -75,6 +82,55 @@ def solving_options(command: Callable[..., None]) -> Callable[..., None]:
         command(progress=sys.stderr.isatty() if progress is None else progress, **options)
 
     return with_options
+
+
+def number_options(command: Callable[..., None]) -> Callable[..., None]:
+    """How a table's numbers are meant. The command gets those that were given as `table`."""
+
+    @click.option("--degrees/--radians", default=None, help="The unit of angles whose headings name none.")
+    @click.option(
+        "--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, where 1,345 leaves a doubt."
+    )
+    @functools.wraps(command)
+    def with_options(**options: Any) -> None:
+        given = {key: options.pop(key, None) for key in ("columns", "degrees", "decimal", "check")}
+        command(table={key: value for key, value in given.items() if value is not None}, **options)
+
+    return with_options
+
+
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    columns = click.option(
+        "--columns", metavar="NAMES", help="The inputs' headings, or their numbers from 1, in order."
+    )
+    check = click.option(
+        "--check/--no-check", default=None, help="Whether rows that are mostly outside the stroke stop it."
+    )
+    return columns(check(number_options(command)))
+
+
+def check_result(path: Path | None, force: bool) -> None:
+    if path and not force and path.is_file() and path.stat().st_size and not is_ours(path):
+        raise algebra.InputError("--out", f"{path} exists, and eliminant did not write it; give --force to replace it")
+
+
+def check_picture(path: Path | None, endings: Collection[str] = ()) -> Any:
+    """Where it is to be saved. This comes before the work, so that none is wasted."""
+    if path is None:
+        return None
+    ending = path.suffix.lower() or ".png"
+    if ending not in endings and (ending[1:] not in FigureCanvasBase.get_supported_filetypes() or ending == ".pgf"):
+        raise algebra.InputError(str(path), "expected a picture's ending, such as .png, .pdf or .svg")
+    check_targets({"--plot": path})
+    if (path.parent / MANIFEST).exists() and not path.name.startswith(("_", ".")):
+        path = path.with_name(f"_{path.name}")
+        click.echo(f"The picture is saved as {path}: Parquet readers take any other name there for data.", err=True)
+    return path
+
+
+def save_figure(figure: Any, path: Path) -> None:
+    with algebra.atomically(path) as temporary:
+        figure.savefig(temporary, format=path.suffix[1:].lower() or "png", dpi=140)
 
 
 def check_targets(targets: dict[str, Path | None], *sources: str | Path | None) -> None:

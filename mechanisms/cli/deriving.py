@@ -6,10 +6,8 @@ from typing import Any
 
 import click
 
-from mechanisms.cli.common import JSON, file_options, read_problem, solving_options
+from mechanisms.cli.common import JSON, PATH, file_options, read_problem, solving_options
 lazy import algebra
-
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -22,8 +20,8 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 @click.option("--method", help="sylvester, dixon or hybrid; by default whichever suits.")
 @click.option("--discriminant", is_flag=True, help="Also compute the discriminant, which can be huge.")
 @click.option("--full", is_flag=True, help="Print every term of every polynomial.")
-@click.option("--latex", type=_OUTPUT, help="Also write the derivation as a LaTeX document.")
-@click.option("--numpy", type=_OUTPUT, help="Also write the coefficients as a Python module.")
+@click.option("--latex", type=PATH, help="Also write the derivation as a LaTeX document.")
+@click.option("--numpy", type=PATH, help="Also write the coefficients as a Python module.")
 @solving_options
 def derive(
     file: str, as_json: bool, discriminant: bool, full: bool, latex: Path | None, numpy: Path | None, **options: Any

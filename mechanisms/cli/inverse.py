@@ -12,8 +12,7 @@ from mechanisms.api.arm import Arm
 from mechanisms.api.linkage import Jointed
 from mechanisms.api.mechanism import Mechanism
 from mechanisms.arms.solutions import SelfMotions
-from mechanisms.geometry import arguments
-from mechanisms.geometry.pose import Pose
+from mechanisms.geometry.pose import Pose, as_pose
 
 
 def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:
@@ -26,7 +25,7 @@ def _pose(parts: dict[str, str | None], planar: bool) -> Pose | None:
         width = math.isqrt(len(entries))
         rows = [entries[start : start + width] for start in range(0, len(entries), width)]
         given["rotation"] = entries[0] if len(entries) == 1 else rows
-    return arguments.build(Pose, {"position": (0, 0, 0)[: 3 - planar]} | given, "") if given else None
+    return as_pose({"position": (0, 0, 0)[: 3 - planar]} | given, "") if given else None
 
 
 def _arm_report(arm: Arm, pose: Pose | None, tolerance: str | None, as_json: bool, near: str | None) -> str:
@@ -71,9 +70,15 @@ def inverse_report(
     target = pose.exact.translation if named["point"] else pose
     modes = problem.inverse(target, tolerance, **{key: name for key, name in named.items() if name})
     if as_json:
-        listed = [{"inputs": list(map(repr, mode)), "mismatch": repr(mode.mismatch)} for mode in modes]
+        listed = [
+            {"inputs": list(map(repr, mode)), "mismatch": repr(mode.mismatch), "within_limits": mode.within_limits}
+            for mode in modes
+        ]
         return json.dumps({"format": 1, "working_modes": listed})
     headers = [joint.name + " (rad)" * (joint.kind == "R") for joint in problem.driven]
-    rows = [[*mode, mode.mismatch] for mode in modes]
-    table = tabulate(rows, [*headers, "mismatch"], floatfmt=["", *[".12g"] * len(headers), ".1g"], showindex=True)
-    return f"{len(modes)} working mode{'s' * (len(modes) != 1)}\n{table}"
+    outside = sum(not mode.within_limits for mode in modes)
+    rows = [[*mode, mode.mismatch, *["within" if mode.within_limits else "outside"] * bool(outside)] for mode in modes]
+    formats = ["", *[".12g"] * len(headers), ".1g"]
+    table = tabulate(rows, [*headers, "mismatch", *["limits"] * bool(outside)], floatfmt=formats, showindex=True)
+    count = f"{len(modes)} working mode{'s' * (len(modes) != 1)}"
+    return count + f", {outside} outside the limits" * bool(outside) + f"\n{table}"

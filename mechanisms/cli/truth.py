@@ -3,23 +3,29 @@
 import functools
 import json
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-lazy from matplotlib.backend_bases import FigureCanvasBase
 
-from mechanisms.cli.common import JSON, check_targets, file_options, read_problem
-lazy import algebra
+from mechanisms.cli.common import (
+    JSON,
+    PLOT,
+    PROGRESS,
+    check_picture,
+    file_options,
+    number_options,
+    read_problem,
+    save_figure,
+)
+lazy from mechanisms.kinematics.platform import Platform
 lazy from mechanisms.truth import scoring
 lazy from mechanisms.truth.datasets import make_dataset
-lazy from mechanisms.workspace import workspace_of
+lazy from mechanisms.truth.paths import path_columns
+lazy from mechanisms.workspace.measuring import workspace_of
 
 _COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw", "phi")
-_PLOT = click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw it (PNG, PDF, SVG).")
-_PROGRESS = click.option("--progress/--no-progress", default=lambda: sys.stderr.isatty(), help="On, in a terminal.")
 
 
 def _values(text: str | None) -> Any:
@@ -32,6 +38,7 @@ def _pose_options(command: Callable[..., None]) -> Callable[..., None]:
     """Limits in place of the file's, and a value or a range for each coordinate."""
 
     @click.option("--stroke", metavar="MIN,MAX", help="For all inputs, in place of the file's.")
+    @click.option("--whole", is_flag=True, help="All poses within the limits, and not only those that home leads to.")
     @click.option("--cone", metavar="ANGLE", help="In place of the file's, such as 45*deg.")
     @functools.wraps(command)
     def with_options(stroke: str | None, cone: str | None, **options: Any) -> None:
@@ -45,20 +52,22 @@ def _pose_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
-def _check_picture(path: Path | None) -> None:
-    """Before the work, so that none is wasted."""
-    if path is None:
-        return
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise click.BadParameter("the name must end in .png, .pdf or .svg", param_hint="--plot")
-    check_targets({"--plot": path})
+def _samples(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    """A range ends before its second number, as in Python."""
+    if text is None or text == "answered" or re.fullmatch(r"-?[0-9]{1,20}", text):
+        return int(text) if text and text != "answered" else text
+    if match := re.fullmatch(r"(-?[0-9]{0,20}):(-?[0-9]{0,20})", text):
+        return slice(*(int(end) if end.strip("-") else None for end in match.groups()))
+    spans = [re.fullmatch(r"([0-9]{1,11})(?::([0-9]{1,7}))?", part.strip()) for part in text.strip(",").split(",")]
+    if not all(spans):
+        raise click.BadParameter("expected a count, numbers and ranges such as 3,5,800:1000, or the word answered")
+    return [k for span in spans if span for k in range(int(span[1]), int(span[2] or int(span[1]) + 1))]
 
 
 def _report(result: Any, as_json: bool, plot: Path | None) -> None:
     click.echo(json.dumps(result.as_json()) if as_json else repr(result))
     if plot:
-        with algebra.atomically(plot) as temporary:
-            result.plot().savefig(temporary, format=plot.suffix[1:].lower(), dpi=150)
+        save_figure(result.plot(), plot)
 
 
 @click.command()
@@ -71,11 +80,11 @@ def _report(result: Any, as_json: bool, plot: Path | None) -> None:
 @click.option("--axes", help="Two or three coordinates, such as x,y,z; slices are cut along the third.")
 @click.option("--resolution", type=int, help="Slices, and grid lines in each; by default until the volume settles.")
 @click.option("--timeout", type=float, help="Stop after this many seconds.")
-@_PLOT
-@_PROGRESS
+@PLOT
+@PROGRESS
 def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ranges: Any, **options: Any) -> None:
     """The poses that the limits allow: boundary, volume and picture."""
-    _check_picture(plot)
+    plot = check_picture(plot)
     _report(workspace_of(read_problem(file, {}), _values(euler), **options, **ranges), as_json, plot)
 
 
@@ -85,36 +94,43 @@ def workspace(file: str, as_json: bool, plot: Path | None, euler: str | None, ra
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="A new folder, or one to resume.")
 @click.option("--sampling", help="inputs (the default), poses, singular or path. A linkage takes inputs only.")
-@click.option("--path", type=click.Path(dir_okay=False), help="A CSV file of waypoints.")
+@click.option("--path", type=click.Path(dir_okay=False), help="A table of waypoints.")
+@number_options
 @_pose_options
 @click.option("--shard-rows", type=int, help="Samples in each file.")
 @click.option("--workers", type=int, help="Local processes; by default one a core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@_PROGRESS
-def dataset(file: str, ranges: Any, **options: Any) -> None:
+@PROGRESS
+def dataset(file: str, ranges: Any, path: Any, table: dict[str, Any], **options: Any) -> None:
     """Sample inputs and store all their real modes, as Parquet. Run it again to resume."""
-    made = make_dataset(read_problem(file, {}), region=ranges, **options)
+    problem = read_problem(file, {})
+    if path is not None and isinstance(problem, Platform):
+        path, taken = path_columns(problem, path, **table)
+        click.echo(taken, err=True)
+    made = make_dataset(problem, region=ranges, path=path, **options)
     click.echo(f"{made.path}: {made}")
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--solver", required=True, metavar="NAME", help="A baseline, or a CSV or Parquet file of predictions.")
+@click.option("--solver", required=True, metavar="NAME", help="A baseline, or a table of predictions.")
 @JSON
 @click.option("--tolerance", default="1e-4", show_default=True, help="In radians, and in platform sizes.")
-@click.option("--samples", type=int, help="Grade only the first so many.")
+@click.option("--samples", callback=_samples, help="Grade the first N; those in 3,5,800:1000; or those 'answered'.")
+@click.option("--sample-column", metavar="NAME", help="The column that numbers the samples, if there is a doubt.")
+@number_options
 @click.option("--seed", type=int, default=0, show_default=True, help="For the baselines.")
-@_PLOT
-@_PROGRESS
-def score(folder: Path, solver: str, as_json: bool, plot: Path | None, **options: Any) -> None:
+@PLOT
+@PROGRESS
+def score(folder: Path, solver: str, as_json: bool, plot: Path | None, table: dict[str, Any], **options: Any) -> None:
     """Grade a solver against a dataset.
 
     The baselines are newton, chaos-newton, differential-evolution, particle-swarm, genetic, neural-network and
     line-search. A linkage is graded by its points, in columns such as P_x and P_y, and an arm by its joints; their
     baseline is newton.
     """
-    _check_picture(plot)
-    _report(scoring.score(solver, folder, **options), as_json, plot)
+    plot = check_picture(plot)
+    _report(scoring.score(solver, folder, **table, **options), as_json, plot)
 
 
 COMMANDS: list[click.Command] = [workspace, dataset, score]

@@ -98,6 +98,18 @@ class Formulation:
         )
         return system, lengths
 
+    def closing(self, size: float) -> tuple[algebra.System, list[float]]:
+        """With a rate for each equation that may give, as the closures of an over-constrained group do; or else 0."""
+        if len(self.system.equations) + bool(self.system.projective) == len(self.system.unknowns):
+            return self.system, [0.0] * len(self.system.equations)
+        rated: list[tuple[Any, float]] = []
+        for group in self.groups:
+            may_give = len(group.closures) > group.freedoms
+            rated += [(relation, 0.0) for relation in group.relations]
+            rated += [(closure.polynomial, may_give * closure.per_length(size)) for closure in group.closures]
+        equations, rates = zip(*rated)
+        return dataclasses.replace(self.system, equations=equations, stages=()), list(rates)
+
     def _over_one_denominator(self, polynomials: Sequence[Any]) -> list[algebra.Ratio]:
         """In projective unknowns, a constraint's polynomial is its gap times a power of their squared norm."""
         system = self.system
@@ -115,6 +127,7 @@ def formulate(
     shown: Sequence[Freedom] = (),
     divide: bool = True,
     resting: bool = False,
+    slack: bool = False,
 ) -> Formulation:
     """`values` are those of the held joints. The `shown` joints are unknowns, and their values outputs.
 
@@ -122,7 +135,7 @@ def formulate(
     """
     kept = frozenset(joint.name for joint in shown)
     bones = skeleton(linkage, kept)
-    placing = Placing(bones, values, kept | linkage.coupled, divide, resting)
+    placing = Placing(bones, values, kept | linkage.coupled, divide, resting, slack)
     builder = _Builder(linkage, placing, shown)
     system = algebra.model(builder.unknowns, builder.build)
     system, groups = _with_equations(system, builder)

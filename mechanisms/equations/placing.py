@@ -11,7 +11,7 @@ import algebra
 from mechanisms.equations.constraints import OnSphere
 from mechanisms.equations.coordinates import cartesian, choose, through_points
 from mechanisms.equations.groups import rigid_groups
-from mechanisms.equations.reduction import Reduction, reduce_chain, with_elbow_at_rest, without_idle_spins
+from mechanisms.equations.reduction import Reduction, reduce_chain, with_elbow_at_rest, with_slack, without_idle_spins
 from mechanisms.equations.skeleton import Parts, spanning, turns_freely
 from mechanisms.geometry.frames import RESTING, Frame
 from mechanisms.geometry.motions import POSITION
@@ -50,7 +50,8 @@ class Group(NamedTuple):
 class Placing:
     """`values` are those of the held joints, and the joints in `kept` must be unknowns.
 
-    Unless it may `divide`, no symbol ends up in a denominator. With `resting`, no limb's elbow spins.
+    Unless it may `divide`, no symbol ends up in a denominator. With `resting`, no limb's elbow spins. With
+    `slack`, some more unknowns take the place of surplus constraints.
     """
 
     def __init__(
@@ -60,8 +61,9 @@ class Placing:
         kept: Collection[str],
         divide: bool = True,
         resting: bool = False,
+        slack: bool = False,
     ) -> None:
-        self._resting = resting
+        self._resting, self._slack = resting, slack
         self.linkage, self.parts = linkage, Parts.of(linkage, values)
         self._values, self._kept, self._divide = values, kept, divide
         self._reductions: dict[Connection, Reduction] = {}
@@ -82,6 +84,8 @@ class Placing:
             reduction = reduction._replace(unknown=(*sought, *reduction.unknown))
             if self._resting and connection.is_limb:
                 reduction = with_elbow_at_rest(self._towards(connection.child, connection), reduction)
+            if self._slack and reduction.square:
+                reduction = with_slack(reduction, connection.name)
             self._reductions[connection] = reduction
         return self._reductions[connection]
 

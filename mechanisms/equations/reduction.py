@@ -216,6 +216,22 @@ def close_loop(chain: Chain, keep: Collection[str] = ()) -> Reduction:
     return Reduction([*constraints, *_aligned(end.axis, base.axis)], unknown, (*constraints, *across))
 
 
+def with_slack(reduction: Reduction, name: str) -> Reduction:
+    """Without surplus constraints, for following a motion: a `square` is singular at some poses that are not.
+
+    Directions of one length are equal if one is a multiple of the other near 1, so that factor becomes an unknown. Of a
+    whole frame, the second direction may also gain a multiple of the first, and the third is not needed.
+    """
+    aligned = [c for c in reduction.constraints if isinstance(c, Parallel)][::3][:2]
+    slacks = [Freedom("P", ORIGIN, name=f"{name} slack {k}") for k in range(2 * len(aligned) - 1)]
+    factors = [joint.symbols[0] for joint in slacks]
+    targets = [scale(c.target, 1 + factor) for c, factor in zip(aligned, factors)]
+    targets[1:] = [add(target, scale(aligned[0].target, factors[2])) for target in targets[1:]]
+    others = [c for c in reduction.constraints if not isinstance(c, Parallel)]
+    parallels = [part for c, target in zip(aligned, targets) for part in _aligned(c.direction, target)]
+    return Reduction([*others, *parallels], (*reduction.unknown, *slacks))
+
+
 def _moved(chain: Chain, unknown: tuple[Freedom, ...]) -> Chain:
     names = {freedom.name for freedom in unknown}
     return chain.fixing({f.name: f.motion(f.symbols) for f in chain.freedoms if f.name in names})

@@ -1,5 +1,6 @@
 """Checks the values that describe a mechanism, whether they come from a file or from Python."""
 
+import contextvars
 import difflib
 import inspect
 import math
@@ -16,6 +17,9 @@ from mechanisms.geometry.vectors import Vector, is_null
 
 _LARGEST = 1e100
 _LONGEST_LABEL = 200
+# With room for a turn that was rounded up.
+_TURN = 6.3
+_IS_STORED = contextvars.ContextVar("is_stored", default=False)
 
 
 def build[Built](maker: Callable[..., Built], table: Any, place: str) -> Built:
@@ -109,6 +113,22 @@ def distance(value: Any, place: str) -> sympy.Expr:
     return exact
 
 
+def angle(value: Any, place: str, turns: int = 1) -> sympy.Expr:
+    """Among the dimensions, a bare number of more than so many `turns` was meant in degrees."""
+    exact = number(value, place)
+    if exact.is_Rational and abs(exact) > turns * _TURN and not _IS_STORED.get():
+        bare = f"{float(exact):g}"
+        raise InputError(
+            place, f'angles are in radians, so {bare} is more than a turn; for degrees, write "{bare}*deg"'
+        )
+    return exact
+
+
+def as_stored() -> contextvars.Token[bool]:
+    """A context for descriptions from stored results and datasets, whose numbers mean what they did then."""
+    return _IS_STORED.set(True)
+
+
 class _Checked(tuple[sympy.Expr, ...]):
     """A vector that need not be read again when a named kind hands it to a joint."""
 
@@ -146,8 +166,10 @@ def for_each[Built](read: Callable[[Any, str], Built], value: Any, place: str, c
     return [read(*entry) for entry in items(value, place, count)] if is_list(value) else [read(value, place)] * count
 
 
-def interval(value: Any, place: str) -> tuple[float, float]:
-    low, high = (float(number(*entry)) for entry in items(value, place, 2, noun="numbers, the least and the greatest"))
+def interval(value: Any, place: str, turns: int = 0) -> tuple[float, float]:
+    """With `turns`, the ends are angles."""
+    ends = items(value, place, 2, noun="numbers, the least and the greatest")
+    low, high = (float(angle(*entry, turns) if turns else number(*entry)) for entry in ends)
     if low > high:
         raise InputError(place, "the least value comes first")
     return low, high
@@ -155,7 +177,7 @@ def interval(value: Any, place: str) -> tuple[float, float]:
 
 def _on_circle(radius: Any, angles: Iterable[sympy.Expr]) -> list[Vector]:
     size = distance(radius, "radius")
-    return [(size * algebra.cos(angle), size * algebra.sin(angle)) for angle in angles]
+    return [(size * algebra.cos(own), size * algebra.sin(own)) for own in angles]
 
 
 def hexagon(radius: Any, half_angle: Any, turn: Any = 0) -> list[Vector]:
@@ -164,7 +186,7 @@ def hexagon(radius: Any, half_angle: Any, turn: Any = 0) -> list[Vector]:
     They run anticlockwise. If `turn` is above 30 degrees, the last point comes first, so that in the usual
     layout (the platform turned by 60 degrees) each leg joins neighbours.
     """
-    half, start = number(half_angle, "half_angle"), number(turn, "turn")
+    half, start = angle(half_angle, "half_angle"), angle(turn, "turn")
     angles = [start + 2 * sympy.pi * k / 3 + side * half for k in range(3) for side in (-1, 1)]
     shift = not start.free_symbols and float(start) > math.pi / 6
     return _on_circle(radius, angles[-1:] + angles[:-1] if shift else angles)
@@ -172,4 +194,4 @@ def hexagon(radius: Any, half_angle: Any, turn: Any = 0) -> list[Vector]:
 
 def triangle(radius: Any, turn: Any = 0) -> list[Vector]:
     """An equilateral triangle, anticlockwise from the direction `turn`."""
-    return _on_circle(radius, (number(turn, "turn") + 2 * sympy.pi * k / 3 for k in range(3)))
+    return _on_circle(radius, (angle(turn, "turn") + 2 * sympy.pi * k / 3 for k in range(3)))

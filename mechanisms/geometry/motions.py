@@ -20,8 +20,14 @@ class Motion:
     def dimensions(self) -> int:
         return 2 if self.is_planar else 3
 
+    @property
+    def coordinates(self) -> dict[int, str]:
+        """The names of those that can change, by their numbers among x, y, z, roll, pitch and yaw."""
+        return {index: "phi" if self.is_planar and index == 5 else COORDINATES[index] for index in self.twists}
+
 
 POSITION = ("x", "y", "z")
+COORDINATES = (*POSITION, "roll", "pitch", "yaw")
 ROTATION = tuple(tuple(f"r{i}{j}" for j in (1, 2, 3)) for i in (1, 2, 3))
 _ENTRIES = tuple(itertools.chain(*ROTATION))
 MOTIONS = {

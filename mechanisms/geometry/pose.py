@@ -138,7 +138,12 @@ def as_pose(value: Any, place: str = "pose") -> Pose:
             raise InputError(place, "this mode is not real")
         return Pose(value.position, value.rotation)
     if not _rows(value):
-        return arguments.build(Pose, value, place)
+        pose = arguments.build(Pose, value, place)
+        for key, entry in ((str(key).lower(), entry) for key, entry in value.items() if entry is not None):
+            is_angle = key == "rotation" and not (_rows(entry) or hasattr(entry, "as_matrix"))
+            for own in arguments.items(entry, key) if key == "euler" else [(entry, key)] * is_angle:
+                arguments.angle(own[0], f"{place}.{own[1]}".lstrip("."))
+        return pose
     rows = [[e for e, _ in arguments.items(*row, 4)] for row in arguments.items(value, place, 3, 4, noun="rows")]
     if [[arguments.number(entry, place) for entry in row] for row in rows[3:]] not in ([], [[0, 0, 0, 1]]):
         raise InputError(f"{place}[4]", "the last row of a homogeneous matrix is 0, 0, 0, 1")

@@ -43,3 +43,12 @@ def turn_between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 def wrapped(angle: float) -> float:
     """In (-pi, pi]."""
     return float(angle if -np.pi < angle <= np.pi else np.pi - (np.pi - angle) % (2 * np.pi))
+
+
+def overshoot(value: np.ndarray | float, limits: tuple[float, float], is_angle: bool) -> np.ndarray:
+    """How far a value is outside a range; within it, not positive. Angles count modulo a turn."""
+    low, high = limits
+    if not is_angle:
+        return np.maximum(low - value, value - high)
+    onwards = (value - low) % (2 * np.pi)
+    return np.minimum(onwards - (high - low), (2 * np.pi) - onwards)

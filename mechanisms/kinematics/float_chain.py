@@ -41,6 +41,10 @@ class FloatChain:
         places = [frame[:3, :3] @ at + frame[:3, 3] for frame, at in zip(frames, self._places)]
         return frames[-1] @ self._links[-1], np.array(places)
 
+    def pose(self, values: Values) -> np.ndarray:
+        """The platform's alone, for values that may be arrays."""
+        return [*self._frames(values)][-1] @ self._links[-1]
+
     def place(self, index: int, values: Values) -> np.ndarray:
         """Where one freedom is after it has moved. Values may be arrays, and missing ones are zero."""
         frame = next(itertools.islice(self._frames(values), index, None))

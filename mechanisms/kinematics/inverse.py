@@ -27,15 +27,19 @@ class WorkingMode(tuple[float, ...]):
     """The inputs, ready for `forward`. `mismatch` is how far the pose is from one that they give."""
 
     mismatch: float
+    within_limits: bool
 
-    def __new__(cls, inputs: Sequence[float], mismatch: float = 0.0) -> Self:
+    def __new__(cls, inputs: Sequence[float], mismatch: float = 0.0, within_limits: bool = True) -> Self:
         mode = super().__new__(cls, inputs)
-        mode.mismatch = mismatch
+        mode.mismatch, mode.within_limits = mismatch, within_limits
         return mode
 
     @property
     def inputs(self) -> tuple[float, ...]:
         return tuple(self)
+
+    def __repr__(self) -> str:
+        return super().__repr__() + " outside the limits" * (not self.within_limits)
 
 
 class _Reach(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mechanisms.geometry import arguments
+from mechanisms.geometry.stacks import overshoot
 from mechanisms.kinematics.float_chain import FloatChain
 from mechanisms.kinematics.numeric import Values
 from mechanisms.kinematics.platform_limbs import PlacedLimb
@@ -15,15 +16,8 @@ from mechanisms.model.chains import Freedom
 
 # A miss below this, relative to the mechanism's size, is rounding.
 CLOSED = 1e-7
-
-
-def overshoot(value: Any, limits: tuple[float, float], is_angle: bool) -> Any:
-    """How far a value is outside a range; within it, not positive. Angles count modulo a turn."""
-    low, high = limits
-    if not is_angle:
-        return np.maximum(low - value, value - high)
-    onwards = (value - low) % math.tau
-    return np.minimum(onwards - (high - low), math.tau - onwards)
+# An input that was computed to lie at the end of its stroke may pass it by this much.
+_ROUNDING = 1e-14
 
 
 def _joint_excess(joint: Freedom, values: Values, limits: tuple[float, float], size: float) -> Any:
@@ -80,7 +74,20 @@ def read_strokes(stroke: Any, driven: Sequence[Freedom]) -> list[tuple[float, fl
     entries = arguments.items(stroke, "stroke")
     nested = entries and arguments.is_list(entries[0][0])
     entries = arguments.items(stroke, "stroke", len(driven)) if nested else [(stroke, "stroke")] * len(driven)
-    return [arguments.interval(*entry) for entry in entries]
+    # One range for lengths and angles alike is meant for the lengths.
+    are_angles = [joint.kind == "R" and (nested or all(other.kind == "R" for other in driven)) for joint in driven]
+    return [arguments.interval(*entry, is_angle) for entry, is_angle in zip(entries, are_angles)]
+
+
+def input_ranges(driven: Sequence[Freedom], strokes: Sequence[tuple[float, float] | None]) -> np.ndarray:
+    """A row for each input. A crank without limits turns fully."""
+    ranges = []
+    for joint, stroke in zip(driven, strokes):
+        if stroke is None and joint.kind == "P":
+            raise arguments.InputError("stroke", f"{joint.name} has no limits; give stroke = [min, max]")
+        low, high = stroke or (-math.pi, math.pi)
+        ranges.append((max(low, 0) if joint.is_leg else low, high))
+    return np.array(ranges).reshape(-1, 2)
 
 
 class Limits:
@@ -116,7 +123,7 @@ class Limits:
         """For 4 x 4 poses, each with its row of inputs, which may miss closing a limb by `mismatch`."""
         values = {joint.name: column for joint, column in zip(self._driven, inputs.T)}
         excesses = [self.limb_excess(i, poses, values, size, 2 * mismatch / size) for i in range(len(self._limbs))]
-        return np.max(excesses, axis=0) <= 0
+        return np.max(excesses, axis=0) <= _ROUNDING
 
     def allow(self, mode: Any) -> bool:
         inputs = np.array([mode.inputs], dtype=float)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -16,9 +16,10 @@ from algebra import InputError
 from mechanisms.equations.formulation import Formulation, end_of, formulate
 from mechanisms.geometry import arguments
 from mechanisms.geometry.motions import POSITION
+from mechanisms.geometry.stacks import overshoot
 from mechanisms.kinematics import self_motion
 from mechanisms.kinematics.deriving import with_symbols
-from mechanisms.kinematics.limits import overshoot
+from mechanisms.kinematics.home import home_mode, read_place
 from mechanisms.kinematics.modes import Mode, Modes, with_mismatches
 from mechanisms.kinematics.problem import Problem, stored_request
 from mechanisms.kinematics.shakiness import shakiness
@@ -27,7 +28,7 @@ from mechanisms.model.chains import Freedom, Scaled
 from mechanisms.model.linkage import GROUND, Linkage
 lazy from mechanisms.plots.pictures import Sheet, mode_sheet
 
-_FLOAT_TOLERANCE = 1e-9
+_FLOAT_TOLERANCE, _ROUNDING = 1e-9, 1e-14
 _MOST_SUGGESTIONS = 6
 _ONE_BRANCH = ". One branch that moves is enough for this, such as a folded one where links are equally long"
 
@@ -41,12 +42,13 @@ class Machine(Problem):
     # Whether its equations stay small with symbols for the inputs.
     takes_symbols = True
 
-    def __init__(self, linkage: Linkage, inputs: Any = None, tolerance: Any = None) -> None:
+    def __init__(self, linkage: Linkage, inputs: Any = None, tolerance: Any = None, home: Any = None) -> None:
         self.linkage, self.motion, self.driven = linkage, linkage.motion, linkage.driven
         self.tolerance = None if tolerance is None else float(arguments.distance(tolerance, "tolerance"))
         self.inputs: tuple[sympy.Expr, ...] | None = None
         if inputs is not None or not self.driven:
             self.inputs = self.checked_inputs(() if inputs is None else inputs)
+        self.home_place = None if home is None else read_place(self, home, "home")
 
     def forward(
         self,
@@ -234,6 +236,12 @@ class Machine(Problem):
         return -1
 
     @cached_property
+    def home(self) -> Mode:
+        """The mode in which the machine was built. It is the one nearest to the description's `home`, or else the least
+        turned one within the limits, on the side to which the limbs point."""
+        return home_mode(self)
+
+    @cached_property
     def end(self) -> str | None:
         """The body whose pose a mode has."""
         return end_of(self.linkage)
@@ -267,11 +275,11 @@ class Machine(Problem):
         limited = [
             (c, joint, joint.limits) for c in self.linkage.connections for joint in c.chain.freedoms if joint.limits
         ]
-        return [
-            mode
-            for mode in modes
-            if all(overshoot(mode.configuration.values(c)[j.name], ends, j.kind == "R") <= 0 for c, j, ends in limited)
-        ]
+
+        def excesses(mode: Mode) -> Iterator[Any]:
+            return (overshoot(mode.configuration.values(c)[j.name], ends, j.kind == "R") for c, j, ends in limited)
+
+        return [mode for mode in modes if max(excesses(mode), default=0) <= _ROUNDING]
 
     def singularity_distances(self, outputs: Mapping[str, np.ndarray], inputs: np.ndarray) -> np.ndarray:
         """For modes that are given by a column for each output, and by a row of inputs each."""

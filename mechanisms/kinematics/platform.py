@@ -14,6 +14,7 @@ from mechanisms.geometry.pose import as_pose
 from mechanisms.geometry.stacks import homogeneous
 from mechanisms.geometry.symmetry import looks_rounded
 from mechanisms.kinematics.float_chain import FloatChain
+from mechanisms.kinematics.guides import Guide, guides_of
 from mechanisms.kinematics.inverse import WorkingMode, working_modes
 from mechanisms.kinematics.limits import Limits
 from mechanisms.kinematics.machine import Machine, Request
@@ -23,17 +24,18 @@ from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.platform_mode import PlatformMode
 from mechanisms.kinematics.redundancy import minimal_subsets, redundant_modes
 from mechanisms.kinematics.stacked_inverse import StackedInverse
-from mechanisms.kinematics.velocity import singularity_distance, velocity
+from mechanisms.kinematics.velocity import singularity_distances
 from mechanisms.model.linkage import Linkage
+lazy from mechanisms.kinematics.distances import guided_distances
 
 
 class Platform(Machine):
     mode_type = PlatformMode
 
-    def __init__(self, linkage: Linkage, inputs: Any, stroke: Any, cone: Any, tolerance: Any) -> None:
+    def __init__(self, linkage: Linkage, inputs: Any, stroke: Any, cone: Any, tolerance: Any, home: Any) -> None:
         self.limbs = [PlacedLimb(limb.chain, limb.owners, linkage.motion) for limb in linkage.connections]
         self.limits = Limits(self.limbs, stroke, cone)
-        super().__init__(linkage, inputs, tolerance)
+        super().__init__(linkage, inputs, tolerance, home)
 
     def _assembled(self, inputs: tuple[sympy.Expr, ...], request: Request) -> Modes:
         if len(self.driven) <= len(self.motion.twists):
@@ -72,7 +74,11 @@ class Platform(Machine):
                 f"the platform's motion is {self.motion.name}, and this pose is {forbidden.max():.3g} away from that"
             )
             raise InputError("pose", cause)
-        return working_modes(self.linkage, self.inverses, target, allowed, self.size)
+        modes = working_modes(self.linkage, self.inverses, target, allowed, self.size)
+        poses, inputs = np.tile(target.matrix, (len(modes), 1, 1)), np.reshape(modes, (len(modes), -1))
+        for mode, is_within in zip(modes, self.limits.allow_many(poses, inputs, self.size, allowed)):
+            mode.within_limits = bool(is_within)
+        return modes
 
     def system_to_derive(self, inputs: Sequence[sympy.Expr], unknown: str | None) -> tuple[algebra.System, str]:
         return platform_system(self, inputs, unknown)
@@ -95,15 +101,15 @@ class Platform(Machine):
         entries = np.array([[outputs[name] for name in row] for row in names]).transpose(2, 0, 1)
         poses = homogeneous(entries[..., -1], entries[..., :-1])
         values = {joint.name: column for joint, column in zip(self.driven, inputs.T)}
+        if self.guides is not None and len(self.guides) == 6:
+            return guided_distances(self.guides, values, poses, self.size, self.platform_size)
         passive = [joint for limb in self.limbs for joint in limb.symbolic.unknown]
         values |= {joint.name: joint.value_of([outputs[str(x)] for x in joint.symbols]) for joint in passive}
-        distances = np.empty(len(poses))
-        for chosen in range(len(poses)) if passive else [slice(None)]:
-            jacobian = velocity(
-                self.limbs, poses[chosen], {n: x[chosen] for n, x in values.items()}, self.size
-            ).jacobian
-            distances[chosen] = singularity_distance(jacobian, self.motion.twists, self.platform_size)
-        return distances
+        return singularity_distances(self.limbs, poses, values, self.size, self.platform_size)
+
+    @cached_property
+    def guides(self) -> list[Guide] | None:
+        return guides_of(self.inverses) if self.motion.name == "spatial" else None
 
     @cached_property
     def platform_size(self) -> float:

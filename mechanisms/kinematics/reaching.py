@@ -9,7 +9,7 @@ import algebra
 from algebra import InputError
 from mechanisms.geometry import arguments
 from mechanisms.geometry.pose import as_pose
-from mechanisms.geometry.stacks import wrapped
+from mechanisms.geometry.stacks import overshoot, wrapped
 from mechanisms.geometry.vectors import is_null, subtract
 from mechanisms.kinematics.configuration import Configuration
 from mechanisms.kinematics.inverse import WorkingMode
@@ -66,9 +66,9 @@ def working_modes_for(
         raise InputError("body" if point is None else "point", "it is fixed to the ground")
     joints = {c: c.with_freedoms(_freed) for c in linkage.connections if not c.is_limb}
     structure = Linkage(linkage.motion, linkage.bodies, (*joints.values(), holding))
-    allowed = machine.allowed_mismatch(tolerance)
+    allowed, held = machine.allowed_mismatch(tolerance), _Held(structure)
     try:
-        modes = _Held(structure).forward(tolerance=allowed, real_only=True, **options)
+        modes = held.forward(tolerance=allowed, real_only=True, **options)
     except algebra.InfinitelyManySolutions:
         raise InputError(place, "it is reached with infinitely many joint values") from None
     if not modes.real:
@@ -79,8 +79,12 @@ def working_modes_for(
         for connection, passive in joints.items():
             values |= mode.configuration.values(passive) if any(f.driven for f in connection.chain.freedoms) else {}
         inputs = [values[freedom.name] for freedom in machine.driven]
-        if not any(_are_same(machine, inputs, other) for other in found):
-            found.append(WorkingMode(inputs, mode.mismatch or 0.0))
+        strokes = ((x, ends, j.kind == "R") for x, ends, j in zip(inputs, machine.strokes, machine.driven) if ends)
+        is_within = bool(held.allowing([mode], None, None)) and all(overshoot(*entry) <= 0 for entry in strokes)
+        if same := next((other for other in found if _are_same(machine, inputs, other)), None):
+            same.within_limits |= is_within
+        else:
+            found.append(WorkingMode(inputs, mode.mismatch or 0.0, is_within))
     return sorted(found)
 
 

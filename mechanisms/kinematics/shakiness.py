@@ -74,22 +74,24 @@ def shakiness(linkage: Linkage, outputs: Mapping[str, np.ndarray], count: int, s
     middles = {body: np.mean([side.place for side in every if side.body == body], axis=0) for body in poses}
     if linkage.motion.name == "spherical":
         middles = dict.fromkeys(poses, np.zeros((count, 3)))
+    twists = {name: list(body.motion.twists) for name, body in bones.bodies.items() if name != GROUND}
+    ends = np.cumsum([0, *map(len, twists.values())])
+    columns = {name: slice(start, end) for name, start, end in zip(twists, ends, ends[1:])}
+    # A planar linkage's joints never come apart out of its plane.
+    rows = list(linkage.motion.twists if linkage.motion.is_planar else range(6))
     blocks, rates = [], dict[str, list[np.ndarray]]()
     for connection, (near, far) in sides.items():
-        relative: np.ndarray = np.zeros((count, 6, len(poses), 6))
+        relative = np.zeros((count, len(rows), ends[-1]))
         for sign, side in (-1, near), (1, far):
-            carrying = np.tile(np.eye(6), (count, 1, 1))
-            carrying[:, :3, 3:] = np.cross(np.eye(3), (far.place - middles[side.body])[:, None] / size).mT
-            relative[:, :, list(poses).index(side.body)] += sign * carrying
-        relative = relative.reshape(count, 6, -1)
+            if side.body != GROUND:
+                carrying = np.tile(np.eye(6), (count, 1, 1))
+                carrying[:, :3, 3:] = np.cross(np.eye(3), (far.place - middles[side.body])[:, None] / size).mT
+                relative[:, :, columns[side.body]] += sign * carrying[:, rows][:, :, twists[side.body]]
         resisted, allowed = _resisted(connection, near, far)
-        blocks.append(resisted @ relative)
+        blocks.append(resisted[:, rows][:, :, rows] @ relative)
         if (name := connection.chain.freedoms[0].name) in linkage.coupled:
-            rates.setdefault(name, []).append(allowed.mT @ relative)
+            rates.setdefault(name, []).append(allowed[:, rows].mT @ relative)
     blocks += [rate - first for first, *others in rates.values() for rate in others]
-    moving = [
-        6 * k + t for k, (name, body) in enumerate(bones.bodies.items()) if name != GROUND for t in body.motion.twists
-    ]
-    values = np.linalg.svd(np.concatenate(blocks, axis=1)[:, :, moving], compute_uv=False)
-    wanted = len(moving) - 1 - _spins(bones)
-    return values[:, wanted] if 0 <= wanted < values.shape[1] else np.full(count, float(not moving))
+    values = np.linalg.svd(np.concatenate(blocks, axis=1), compute_uv=False)
+    wanted = ends[-1] - 1 - _spins(bones)
+    return values[:, wanted] if 0 <= wanted < values.shape[1] else np.full(count, float(not twists))

@@ -9,7 +9,15 @@ import numpy as np
 
 from mechanisms.equations.reduction import Reduction
 from mechanisms.geometry.stacks import matrices
-from mechanisms.kinematics.numeric import Values, linearised, mismatches, polynomials, strengths, twist_gradients
+from mechanisms.kinematics.numeric import (
+    Values,
+    joint_gradients,
+    linearised,
+    mismatches,
+    polynomials,
+    strengths,
+    twist_gradients,
+)
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.model.chains import Freedom
 
@@ -162,6 +170,20 @@ class StackedInverse:
         misses = np.stack([np.maximum(miss, self._mismatch(poses, values, miss)) for values, miss in ways])
         stacked = {name: np.stack([values[name] for values, _ in ways]) for name in ways[0][0]}
         return Candidates(stacked, np.nan_to_num(misses, nan=np.inf, posinf=np.inf))
+
+    def elbows(self, poses: np.ndarray, values: Values) -> np.ndarray:
+        """A row for each way in which an input can bend, and a column for each pose. An entry changes its sign only
+        where two working modes meet."""
+        slopes = []
+        if sum(map(bool, self.degrees.values())) == len(self.sought):
+            stages = [([joint], part) for joint, part, degree in self._steps if degree > 1]
+            left = [
+                index for index, degrees in self.degrees.items() if degrees.keys() & {j.name for j in self.searched}
+            ]
+            for joints, part in [*stages, (self.searched, self.part(left))]:
+                if any(joint.driven and not joint.is_leg for joint in joints):
+                    slopes.append(np.linalg.det(joint_gradients(part, poses, values, [j.name for j in joints])))
+        return np.reshape(slopes, (len(slopes), len(poses)))
 
     def _roots(
         self, joint: Freedom, part: PlacedLimb, degree: int, poses: np.ndarray, values: Values

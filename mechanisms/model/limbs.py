@@ -67,7 +67,7 @@ class Joint(Described):
         self.limits: list[Any] = [None] * count
         if limits is not None:
             entries = [(limits, "limits")] if count == 1 else arguments.items(limits, "limits", count)
-            self.limits = [arguments.interval(*entry) for entry in entries]
+            self.limits = [arguments.interval(*entry, kind == "R") for entry, kind in zip(entries, self.kinds)]
         self.cross_axes: tuple[Vector, Vector] | None = None
         if at is not None and length is not None:
             raise InputError("length", "give either at or length")

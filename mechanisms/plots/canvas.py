@@ -79,12 +79,12 @@ def _hull(points: np.ndarray) -> list[np.ndarray]:
 class Canvas:
     """One pair of axes. It remembers the points and the kinds of joints that were drawn.
 
-    A `small` one has no labels, and only one that is `alone` in its picture has room for the bodies' names.
+    A `small` one is never `labelled`, and only one that is `alone` in its picture has room for the bodies' names.
     """
 
-    def __init__(self, axes: Any, small: bool = False, alone: bool = True) -> None:
+    def __init__(self, axes: Any, small: bool = False, alone: bool = True, labelled: bool = True) -> None:
         self.axes, self.small, self.alone = axes, small, alone
-        self._labels = Labels(axes)
+        self._labels = Labels(axes) if labelled and not small else None
         self.is_spatial = axes.name == "3d"
         self.points: list[np.ndarray] = []
         self.kinds: set[str] = set()
@@ -161,7 +161,7 @@ class Canvas:
             self.body(points, colour, 0.3, edgecolor=colour, linewidth=width, joinstyle="round")
 
     def label(self, point: np.ndarray, text: str, colour: str = INK, **style: Any) -> None:
-        if not self.small:
+        if self._labels:
             # Darker, since the lighter colours are hard to read as text.
             self._labels.add(point, text, color=tuple(0.75 * np.array(to_rgb(colour))), **{"fontsize": 10} | style)
 

@@ -2,13 +2,10 @@
 
 import functools
 import math
-import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib import rc_context
-from matplotlib.backend_bases import FigureCanvasBase
 
 import algebra
 from algebra import InputError
@@ -74,12 +71,15 @@ def _picture(
     return figure
 
 
+def drawing_of(solution: Any) -> Callable[[Canvas], None]:
+    return functools.partial(draw_mode if solution.mechanism.linkage.counts_poses else draw_linkage, mode=solution)
+
+
 def _mode_panel(title: str, solution: Any) -> Panel:
     if not solution.is_real:
         raise InputError("mode", "this mode is not real, so it cannot be drawn")
     title += f" (multiplicity {solution.multiplicity})" * (solution.multiplicity > 1)
-    draw = draw_mode if solution.mechanism.linkage.counts_poses else draw_linkage
-    return Panel(title, functools.partial(draw, mode=solution), solution.mechanism.motion.dimensions)
+    return Panel(title, drawing_of(solution), solution.mechanism.motion.dimensions)
 
 
 def _four_bar_panel(linkage: Any, name: str = "four-bar") -> Panel:
@@ -140,13 +140,3 @@ def path_sheet(four_bars: Any) -> Sheet:
     ranked = sorted(enumerate(four_bars.real), key=lambda entry: (not entry[1].in_order, not entry[1].on_one_branch))
     count = max(sum(bar.in_order for bar in four_bars.real), _FEW_PANELS)
     return Sheet([_four_bar_panel(bar.linkage, f"four-bar {number}") for number, bar in ranked[:count]], shared=False)
-
-
-def save_picture(result: algebra.Solutions, path: str | os.PathLike[str]) -> None:
-    """The gallery, in the format that the file's ending names. The file appears whole or not at all."""
-    ending = Path(path).suffix.lower().lstrip(".") or "png"
-    if ending not in FigureCanvasBase.get_supported_filetypes() or ending == "pgf":
-        raise InputError(str(path), "expected a picture's ending, such as .png, .pdf or .svg")
-    figure = gallery(result)
-    with algebra.atomically(path) as temporary:
-        figure.savefig(temporary, format=ending, dpi=130)

@@ -9,6 +9,7 @@ from mechanisms.plots.canvas import Picture
 
 _BARS = {
     "mode_recall": "modes\nfound",
+    "planted_recall": "planted\nmodes found",
     "spurious_share": "answers that\nare no mode",
     "other_mode_share": "answers on\nanother mode",
     "failure_share": "samples\nfailed",
@@ -49,5 +50,7 @@ def scores_figure(scores: Sequence[Any]) -> Picture:
     )
     for axes, label in (position, "position error"), (rotation, "rotation error (rad)"):
         axes.set(xscale="log", xlabel=label, ylabel="share of answers below it", ylim=(0, 1.02))
+    shares.tick_params("x", labelsize="small")
+    figure.supxlabel("; ".join(dict.fromkeys(score.criterion for score in scores)), fontsize="small")
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     return figure

@@ -149,6 +149,7 @@ class Robot(Jointed):
         tip: Any = None,
         inputs: Any = None,
         tolerance: Any = None,
+        home: Any = None,
     ) -> None:
         tree = self.tree = Tree.of(joints)
         self.loops, self.driven_names = tree.loops(loops), _names(driven, "driven", tree)
@@ -172,7 +173,7 @@ class Robot(Jointed):
         self._geared = {n: j for n, j in translation.moving.items() if j.follows and not is_one_to_one(j, tree)}
         if inputs is None or isinstance(inputs, Mapping):
             inputs = {name: tree.joints[name].zero for name in self.driven_names} | dict(inputs or {})
-        super().__init__(linkage, inputs, tolerance)
+        super().__init__(linkage, inputs, tolerance, home)
 
     def __repr__(self) -> str:
         return f"<robot; inputs: {', '.join(self.driven_names) or 'none'}; loops: {len(self.loops)}>"

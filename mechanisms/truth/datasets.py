@@ -28,8 +28,8 @@ from mechanisms.truth.plan import Plan, canonical
 from mechanisms.truth.running import connected, run_locally, run_on_cluster
 from mechanisms.truth.sampling import SAMPLINGS, Setup, check_path, prepare
 from mechanisms.truth.shards import POINT_COLUMN, ROTATION_COLUMN, kinematics_of, mechanism_of
-from mechanisms.workspace.result import with_limits
-from mechanisms.workspace.settings import coordinate_names, read_ranges, whole_number
+from mechanisms.workspace.measuring import with_limits
+from mechanisms.workspace.settings import read_ranges, whole_number
 
 _MOST_SAMPLES, _MOST_SHARDS, _MOST_SHARD_ROWS = 10**10, 10**6, 50_000
 _IDENTITY = ("mechanism", "samples", "seed", "sampling", "request")
@@ -104,8 +104,17 @@ class Dataset:
         beyond = "\nHardly any singularity lies within the limits, so these samples go beyond them."
         return text if plan.setup.get("within_limits", True) else text + beyond
 
-    def tables(self, columns: list[str] | None = None) -> Iterator[pa.Table]:
-        for path in (folders.shard_path(self.path, shard) for shard in self._shards):
+    def numbers(self) -> Iterator[int]:
+        """Of the samples that are there."""
+        return (sample for shard in self._shards for sample in self.plan.rows(shard))
+
+    def holds(self, samples: np.ndarray) -> bool:
+        return bool(np.isin(samples // self.plan.shard_rows, self._shards).all())
+
+    def tables(self, columns: list[str] | None = None, samples: np.ndarray | None = None) -> Iterator[pa.Table]:
+        """One for each shard, or for each that has some of these `samples`."""
+        shards = self._shards if samples is None else np.intersect1d(self._shards, samples // self.plan.shard_rows)
+        for path in (folders.shard_path(self.path, shard) for shard in shards):
             try:
                 yield pq.ParquetFile(path, page_checksum_verification=True).read(columns)
             except pa.ArrowException, OSError:
@@ -116,9 +125,14 @@ class Dataset:
         return pa.concat_tables(self.tables(columns))
 
     def __iter__(self) -> Iterator[Row]:
+        return self.rows()
+
+    def rows(self, samples: np.ndarray | None = None) -> Iterator[Row]:
+        """All, or those with these numbers."""
         mechanism, size = self.mechanism, self.mechanism.linkage.motion.dimensions
         inputs: np.ndarray
-        for table in self.tables():
+        for table in self.tables(samples=samples):
+            table = table if samples is None else table.filter(np.isin(table["sample"], samples))
             inputs, ends = (
                 numbers_in(table["inputs"]).reshape(len(table), -1),
                 np.cumsum(np.maximum(table["n_real"], 0)),
@@ -166,16 +180,18 @@ def _default_sampling(mechanism: Machine | Arm, region: Any, path: Any) -> str:
 
 
 def _platform_request(
-    mechanism: Platform, sampling: str, region: Any, path: Any, seed: int, samples: int
+    mechanism: Platform, sampling: str, region: Any, path: Any, seed: int, samples: int, whole: bool
 ) -> tuple[dict[str, Any], Callable[[], Setup]]:
     """The request as plain data, and the work that only a new dataset needs."""
     if path is not None and (sampling != "path" or region):
         raise InputError("path", "waypoints go with the sampling 'path', and without a region")
     if region and sampling == "inputs":
         raise InputError("region", "it narrows poses; narrow the inputs with stroke")
-    kinematics, ranges = kinematics_of(mechanism), read_ranges(mechanism, region or {})
+    kinematics, ranges = kinematics_of(mechanism, whole), read_ranges(mechanism, region or {})
     waypoints = None if path is None else read_waypoints(kinematics, path)
-    request: dict[str, Any] = {coordinate_names(mechanism)[index]: list(ranges[index]) for index in sorted(ranges)}
+    request: dict[str, Any] = {mechanism.motion.coordinates[index]: list(ranges[index]) for index in sorted(ranges)}
+
+    request |= {"whole": True} if whole and sampling != "inputs" else {}
 
     def prepared() -> Setup:
         setup = prepare(kinematics, sampling, ranges, waypoints, seed)
@@ -197,6 +213,7 @@ def make_dataset(
     path: Any = None,
     stroke: Any = None,
     cone: Any = None,
+    whole: bool = False,
     shard_rows: int | None = None,
     workers: int | None = None,
     scheduler: Any = None,
@@ -206,7 +223,8 @@ def make_dataset(
     """Write `samples` rows with all their real modes to the folder `out`, or finish that work.
 
     `sampling` is "inputs", "poses", "singular" or "path". `region` narrows poses, as in {"yaw": [-0.2, 0.2]}, and
-    `path` gives waypoints. `scheduler` is a Dask address, and `client` a Dask client; without them, `workers`
+    `path` gives waypoints. Poses are those that home leads to in its working mode, unless they are from the `whole`
+    set. `scheduler` is a Dask address, and `client` a Dask client; without them, `workers`
     local processes do the work. A linkage is sampled by its inputs only, and an arm by its joints.
     """
     mechanism = load(mechanism) if isinstance(mechanism, str | os.PathLike) else mechanism
@@ -222,7 +240,7 @@ def make_dataset(
     sampling = arguments.choice(sampling or _default_sampling(mechanism, region, path), "sampling", SAMPLINGS)
     description = canonical(mechanism.file_keys())
     if isinstance(mechanism := mechanism_of(description), Platform):
-        request, prepared = _platform_request(mechanism, sampling, region, path, seed, samples)
+        request, prepared = _platform_request(mechanism, sampling, region, path, seed, samples, whole)
     elif isinstance(mechanism, Arm):
         request, prepared = arms.read_request(mechanism, sampling, stroke=stroke, cone=cone, region=region, path=path)
     else:

@@ -125,13 +125,23 @@ _SHARES = {
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Score(Figures):
-    """`skipped` counts the samples without a finite truth. `setup_seconds` went into training and the like."""
+    """`skipped` counts the samples without a finite truth. `setup_seconds` went into training and the like.
+
+    `length_tolerance` is the `tolerance` as a length.
+    """
 
     solver: str
     tolerance: float
     skipped: int
     setup_seconds: float
     first_failure: str | None
+    length_tolerance: float
+    notes: tuple[str, ...]
+
+    @property
+    def criterion(self) -> str:
+        reach = f"{self.tolerance:g} rad and {self.length_tolerance:.3g} units of length"
+        return f"tolerance {self.tolerance:g}: a mode is found within {reach}"
 
     @property
     def by_singularity_distance(self) -> dict[tuple[float, float], Figures]:
@@ -151,7 +161,8 @@ class Score(Figures):
             {"from": low, "to": high if np.isfinite(high) else None, **figures.as_json()}
             for (low, high), figures in self.by_singularity_distance.items()
         ]
-        own = {key: getattr(self, key) for key in ("solver", "tolerance", "skipped", "setup_seconds", "first_failure")}
+        names = "solver", "tolerance", "length_tolerance", "skipped", "setup_seconds", "first_failure", "notes"
+        own = {key: getattr(self, key) for key in names}
         return {"format": 1, **own, **super().as_json(), "by_singularity_distance": bands}
 
     @staticmethod
@@ -166,7 +177,11 @@ class Score(Figures):
         head = f"{self.solver}: {len(self.rows)} samples, {len(self.modes)} real modes, {len(self.answers)} answers"
         shares = [(name, getattr(self, name), meaning) for name, meaning in _SHARES.items()]
         shares = [row for row in shares if row[1] or row[0] != "ambiguous_share"]
-        lines = [head, tabulate([row for row in shares if row[1] is not None], tablefmt="plain", floatfmt=".4f")]
+        lines = [
+            head,
+            self.criterion,
+            tabulate([row for row in shares if row[1] is not None], tablefmt="plain", floatfmt=".4f"),
+        ]
         for name in "position_error", "rotation_error", "seconds_per_sample":
             if spread := getattr(self, name):
                 lines.append(f"{name:22}median {spread['median']:.2g}, largest {spread['max']:.2g}")
@@ -179,7 +194,9 @@ class Score(Figures):
         formats = "", "", ".4f", ".4f", ".4f", ".2g", ".2g"
         lines += ["", tabulate(bands, headers, floatfmt=formats, missingval="-")] if bands else []
         lines += [f"{self.skipped} samples have no finite list of modes and were left out."] if self.skipped else []
-        return "\n".join(lines + ([f"First failure: {self.first_failure}"] if self.first_failure else []))
+        return "\n".join(
+            [*lines, *self.notes] + ([f"First failure: {self.first_failure}"] if self.first_failure else [])
+        )
 
 
 def _medians(figures: Figures) -> list[float | None]:

@@ -11,14 +11,13 @@ from mechanisms.bulk.results import Bulk
 from mechanisms.bulk.solver import solve_many
 from mechanisms.equations.formulation import idle_bodies, pose_names
 from mechanisms.equations.skeleton import spanning
-from mechanisms.geometry.stacks import homogeneous
-from mechanisms.kinematics.limits import overshoot, read_strokes
+from mechanisms.geometry.stacks import homogeneous, overshoot
+from mechanisms.kinematics.limits import input_ranges, read_strokes
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.modes import output_columns
 from mechanisms.model.chains import Freedom
 from mechanisms.model.linkage import GROUND, Connection
 from mechanisms.truth.sampling import Setup, uniform_inputs
-from mechanisms.workspace.kinematics import input_ranges
 
 _PILOT = 32
 
@@ -32,7 +31,7 @@ def read_request(
             raise InputError(key, "this is for a platform; a linkage is sampled within its joints' limits, or a stroke")
     if sampling != "inputs":
         raise InputError("sampling", f"{sampling!r} draws a platform's poses; a linkage is sampled by its 'inputs'")
-    ranges = input_ranges(mechanism, read_strokes(stroke, mechanism.driven)).tolist()
+    ranges = input_ranges(mechanism.driven, read_strokes(stroke, mechanism.driven)).tolist()
 
     def prepared() -> Setup:
         """A trial refuses too few inputs or too many, before anything is written."""

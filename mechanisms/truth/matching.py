@@ -13,22 +13,22 @@ from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
 from mechanisms.model.bodies import known
-from mechanisms.truth.columns import column_name
+from mechanisms.tables.headings import Heading
+from mechanisms.tables.poses import pose_columns, poses_from_columns, quantity_of
+from mechanisms.tables.reading import Quantity
 from mechanisms.truth.datasets import Dataset, Row, named_columns, numbers_in
 from mechanisms.truth.poses import (
-    pose_columns,
     pose_errors,
     pose_gaps,
     poses_from_answer,
-    poses_from_columns,
     real_array,
 )
 from mechanisms.truth.shards import POINT_COLUMN, ROTATION_COLUMN
-from mechanisms.workspace.settings import COORDINATES
 
 # Places that agree this well, in sizes, are equal but for rounding.
 _ROUNDING = 1e-12
 
+# Each has `plain_columns`, which are what a table without headings holds, and the `size` that stands for a radian.
 type Matcher = ByPose | ByPoints | ByJoints
 
 
@@ -56,21 +56,22 @@ def _lengths(column: pa.ChunkedArray) -> np.ndarray:
 class ByPose:
     """An answer is a 4 x 4 matrix."""
 
-    headings = (*COORDINATES, "phi", "r11", "r12", "qw", "qx")
+    quantity = staticmethod(quantity_of)
     from_columns = staticmethod(poses_from_columns)
 
     def __init__(self, mechanism: Platform) -> None:
-        self._mechanism = mechanism
+        self._mechanism, self.plain_columns = mechanism, tuple(mechanism.motion.coordinates.values())
+        self.size = mechanism.platform_size
 
     def from_answer(self, answer: Any) -> np.ndarray:
         return poses_from_answer(self._mechanism, answer)
 
     def columns(self, names: list[str], place: str) -> list[str]:
-        return pose_columns(self._mechanism, names, place)
+        return pose_columns(self._mechanism.motion, names, place)
 
     def from_lists(self, table: pa.Table, place: str) -> tuple[np.ndarray, np.ndarray] | None:
         """If the table has a dataset's layout: the number of answers in each line, and all the answers."""
-        headings = {column_name(heading)[0]: heading for heading in table.column_names}
+        headings = {Heading.of(heading).name: heading for heading in table.column_names}
         if not {"positions", "rotations"} <= headings.keys():
             return None
         counts, size = _lengths(table[headings["positions"]]), self._mechanism.motion.dimensions
@@ -94,12 +95,17 @@ class ByPoints:
     What it leaves out is NaN, and what it gives that is no number is infinite.
     """
 
+    plain_columns = ()
+
     def __init__(self, mechanism: Machine, row: Row) -> None:
         self._mechanism, self._dimensions = mechanism, mechanism.motion.dimensions
+        self.size = mechanism.size
         self._names, self._bodies = list(row.points), [*row.rotations, str(mechanism.end)]
-        self._columns = {name: [column_name(c)[0] for c in point_names(name, self._dimensions)] for name in row.points}
-        self.headings = tuple(column for own in self._columns.values() for column in own)
+        self._columns = {name: [Heading.of(c).name for c in point_names(name, self._dimensions)] for name in row.points}
         self._units = np.repeat([mechanism.size, 1.0], [len(self._names), self._dimensions * len(self._bodies)])
+
+    def quantity(self, column: str) -> Quantity:
+        return Quantity(column, "length")
 
     def _stacked(
         self, points: Mapping[str, Any], rotations: Mapping[str, Any] = {}, place: str = "answer"
@@ -193,8 +199,12 @@ class ByJoints:
         self._free = arm.free()
         self._joints, self._names = self._free.joints, self._free.arm.names
         numbered = [f"q{self._joints.names.index(name) + 1}" for name in self._names]
-        self._spellings = [[column_name(name)[0] for name in self._names], numbered]
-        self.headings = tuple(name for names in self._spellings for name in names)
+        self._spellings = [[Heading.of(name).name for name in self._names], numbered]
+        self.plain_columns, self.size = tuple(numbered), arm.size
+
+    def quantity(self, column: str) -> Quantity:
+        number = next(own.index(column) for own in self._spellings if column in own)
+        return Quantity(column, "angle" if self._free.arm.turns[number] else "length")
 
     def from_answer(self, answer: Any) -> np.ndarray:
         if hasattr(answer, "n_real") or answer is None:

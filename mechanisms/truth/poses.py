@@ -4,14 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-lazy from scipy.spatial.transform import Rotation
 
 from algebra import InputError
-from mechanisms.geometry.stacks import homogeneous, matrices
+from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.platform import Platform
-from mechanisms.workspace.settings import COORDINATES, coordinate_names
-
-_QUATERNION = ("qw", "qx", "qy", "qz")
+from mechanisms.tables.poses import pose_columns, poses_from_columns
 
 
 def pose_errors(poses: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,35 +22,6 @@ def pose_gaps(poses: np.ndarray, others: np.ndarray, size: float) -> np.ndarray:
     """The larger of the angle and the distance in units of `size`."""
     distances, angles = pose_errors(poses, others)
     return np.maximum(distances / size, angles)
-
-
-def pose_columns(mechanism: Platform, names: Any, place: str) -> list[str]:
-    """Which of these column names hold a pose: a position, and a matrix, a quaternion or angles."""
-    own, size = coordinate_names(mechanism), mechanism.motion.dimensions
-    position, angles = ([name for index, name in own.items() if (index < 3) == shifts] for shifts in (True, False))
-    entries = [f"r{i}{j}" for i in range(1, size + 1) for j in range(1, size + 1)]
-    forms = [entries, list(_QUATERNION), angles] if angles else [[]]
-    for form in forms:
-        if {*position, *form} <= set(names):
-            return [*position, *form]
-    rotation = f" (or r11 to {entries[-1]}, or qw, qx, qy, qz for the rotation)" if angles else ""
-    raise InputError(place, f"expected the columns {', '.join(own.values())}{rotation}")
-
-
-def poses_from_columns(columns: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Missing coordinates are zero."""
-    count = len(next(iter(columns.values())))
-    named = {"yaw" if name == "phi" else name: column for name, column in columns.items()}
-    poses = matrices(np.column_stack([named.get(name, np.zeros(count)) for name in COORDINATES]))
-    for name in named.keys() - COORDINATES - set(_QUATERNION):
-        poses[:, int(name[1]) - 1, int(name[2]) - 1] = named[name]
-    if "qw" in named:
-        parts = np.column_stack([named[name] for name in _QUATERNION])
-        usable = np.isfinite(parts).all(axis=1) & parts.any(axis=1)
-        poses[~usable] = np.nan
-        if usable.any():
-            poses[usable, :3, :3] = Rotation.from_quat(parts[usable], scalar_first=True).as_matrix()
-    return poses
 
 
 def _shape(value: Any) -> tuple[int, ...] | None:
@@ -85,7 +53,7 @@ def _from_pair(position: Any, rotation: Any, size: int) -> np.ndarray | None:
 
 def poses_from_answer(mechanism: Platform, answer: Any) -> np.ndarray:
     """A stack of 4 x 4 matrices from what a solver returned: nothing, a pose, or several."""
-    size, names = mechanism.motion.dimensions, list(coordinate_names(mechanism).values())
+    size, names = mechanism.motion.dimensions, list(mechanism.motion.coordinates.values())
     if answer is None:
         return np.zeros((0, 4, 4))
     if hasattr(answer, "position") and hasattr(answer, "rotation"):
@@ -93,7 +61,7 @@ def poses_from_answer(mechanism: Platform, answer: Any) -> np.ndarray:
     elif isinstance(answer, Mapping) and "position" in answer:
         answer = answer["position"], answer["rotation"]
     elif isinstance(answer, Mapping):
-        named = pose_columns(mechanism, answer, "answer")
+        named = pose_columns(mechanism.motion, answer, "answer")
         return poses_from_columns({name: real_array(answer[name]).ravel() for name in named})
     elif hasattr(answer, "n_real"):
         answer = list(answer.real)

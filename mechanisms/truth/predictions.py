@@ -1,77 +1,141 @@
-"""Reads answers that were computed elsewhere, from a CSV or Parquet file."""
+"""Reads answers that were computed elsewhere, from a table."""
 
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from algebra import InputError
-from mechanisms.truth.columns import column_name, csv_columns
+from mechanisms.tables.reading import Quantity, Reading, column_named, numeric_columns
+from mechanisms.tables.sources import open_table
 from mechanisms.truth.datasets import Dataset
 from mechanisms.truth.matching import Matcher
 
 _SAMPLE_NAMES = ("sample", "row")
+# So many lines that number all samples in some order do not do that by chance.
+_CONVINCING = 8
 
 
 class Predictions:
-    """A line for each answer, with its `sample` number. Without that column, line k answers sample k."""
+    """A line for each answer, with its sample's number. If no column can be that, line k answers the k-th of the
+    `wanted` samples, or of all."""
 
-    def __init__(self, path: Path, dataset: Dataset, matcher: Matcher) -> None:
-        self._path, self._dataset, self._matcher = path, dataset, matcher
-        if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
-            try:
-                columns, answers = self._from_parquet(pq.read_table(path))
-            except (pa.ArrowException, OSError) as error:
-                raise InputError(str(path), f"no Parquet table of numbers: {str(error).splitlines()[0]}") from None
-            places = None
+    def __init__(
+        self,
+        source: Any,
+        dataset: Dataset,
+        matcher: Matcher,
+        wanted: np.ndarray | None,
+        numbered_by: Any,
+        **options: Any,
+    ) -> None:
+        table, self._total = open_table(source, "solver"), dataset.plan.samples
+        self._table, names = table, [heading.name for heading in table.headings]
+        if any(pa.types.is_nested(column.type) for column in table.first.columns) and (listed := self._listed(matcher)):
+            (counts, answers), used, self.note = listed, list[int](), f"{table.name}: took its lists of answers"
         else:
-            columns, places = csv_columns(path, (*_SAMPLE_NAMES, *matcher.headings), self._chosen)
-            answers = self._answers(columns)
-        samples = self._samples(columns, len(answers), places)
+            answers, used, self.note = self._in_columns(matcher, dataset.mechanism.units, options)
+            counts = np.ones(len(answers), dtype=int)
+        timed = [k for k, name in enumerate(names) if name == "seconds"][:1]
+        samples = np.repeat(self._samples([*used, *timed], len(counts), wanted, numbered_by), counts)
         order = np.argsort(samples, kind="stable")
-        self._sorted_samples, self._sorted_answers = samples[order], answers[order]
-        self._seconds = np.nan_to_num(columns["seconds"][order]) if "seconds" in columns else None
+        self.samples, self._answers = samples[order], answers[order]
+        self._seconds = np.nan_to_num(np.repeat(self._numbers(timed[0])[0], counts)[order]) if timed else None
 
-    def _chosen(self, names: list[str]) -> list[str]:
-        own = self._matcher.columns(names, str(self._path))
-        return own + [name for name in (*_SAMPLE_NAMES, "seconds") if name in names]
+    def _listed(self, matcher: Matcher) -> tuple[np.ndarray, np.ndarray] | None:
+        """The layout of a dataset: a line for each sample, with lists of answers."""
+        texts = [heading.text for heading in self._table.headings]
+        whole = pa.concat_tables(pa.table(batch.columns, names=texts) for batch in self._table.batches())
+        return matcher.from_lists(whole, self._table.name)
 
-    def _answers(self, columns: dict[str, np.ndarray]) -> np.ndarray:
-        names = self._matcher.columns(list(columns), str(self._path))
+    def _in_columns(self, matcher: Matcher, units: Any, options: dict[str, Any]) -> tuple[np.ndarray, list[int], str]:
+        table, names = self._table, [heading.name for heading in self._table.headings]
+        if not any(names) and len(names) == len(matcher.plain_columns):
+            names = list(matcher.plain_columns)
+        chosen = matcher.columns(names, table.name)
+        if repeated := [name for name in chosen if names.count(name) > 1]:
+            raise InputError(table.name, f"two columns are named {repeated[0]}")
+        reading = Reading(
+            table, used := [*map(names.index, chosen)], [*map(matcher.quantity, chosen)], units, **options
+        )
         with np.errstate(invalid="ignore"):
-            return self._matcher.from_columns({name: columns[name] for name in names})
+            return matcher.from_columns(dict(zip(chosen, reading.whole()[0].T))), used, str(reading).removesuffix(".")
 
-    def _from_parquet(self, table: pa.Table) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        headings = {column_name(heading)[0]: heading for heading in table.column_names}
+    def _numbers(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        rows, lines = Reading(self._table, [column], [Quantity("", "number")]).whole()
+        return rows[:, 0], lines
 
-        def floats(name: str) -> np.ndarray:
-            return table[headings[name]].cast(pa.float64()).to_numpy() * column_name(headings[name])[1]
-
-        if not (listed := self._matcher.from_lists(table, str(self._path))):
-            columns = {name: floats(name) for name in self._chosen(list(headings))}
-            return columns, self._answers(columns)
-        # The layout of a dataset: a line for each sample, with lists of answers.
-        columns = {name: floats(name) for name in (*_SAMPLE_NAMES, "seconds") if name in headings}
-        columns["sample"] = self._samples(columns, len(table), None)
-        counts, answers = listed
-        return {name: np.repeat(column, counts) for name, column in columns.items()}, answers
-
-    def _samples(self, columns: dict[str, np.ndarray], count: int, lines: np.ndarray | None) -> np.ndarray:
-        total = self._dataset.plan.samples
-        samples = next((columns[name] for name in _SAMPLE_NAMES if name in columns), None)
-        if samples is None and count != total:
-            cause = f"{count} lines for {total} samples; add a column `sample` that says which each line answers"
-            raise InputError(str(self._path), cause)
-        if samples is None:
-            return np.arange(total)
-        if (bad := np.flatnonzero(~((samples >= 0) & (samples < total) & (samples == np.round(samples))))).size:
-            place = f"row {bad[0] + 1}" if lines is None else f"line {lines[bad[0]]}"
-            cause = f"samples are numbered from 0 to {total - 1}, found {samples[bad[0]]:g}"
-            raise InputError(f"{self._path}, {place}", cause)
+    def _samples(self, used: list[int], count: int, wanted: np.ndarray | None, numbered_by: Any) -> np.ndarray:
+        table, total = self._table, self._total
+        in_order = np.arange(total) if wanted is None or count == total else wanted
+        if numbered_by is None:
+            column = self._sample_column(used, count)
+        else:
+            column = column_named(table, numbered_by, "sample_column")
+        if column is None and count != len(in_order):
+            cause = (
+                f"{count} lines for {len(in_order)} samples; add a column `sample` that says which each line answers"
+            )
+            raise InputError(table.name, cause)
+        if column is None:
+            self.note += "; the lines answer the samples in order."
+            return in_order
+        samples, lines = self._numbers(column)
+        if (bad := np.flatnonzero(~self._are_samples(samples))).size:
+            cause = f"samples are numbered from 0 to {total - 1}, found {samples[bad[0]]:g} in {table.label(column)}"
+            raise InputError(table.place(lines[bad[0]]), cause)
+        self.note += f"; {table.label(column)} numbers the samples."
         return samples.astype(int)
 
+    def _are_samples(self, values: np.ndarray, slack: int = 0) -> np.ndarray:
+        return (values >= 0) & (values < self._total + slack) & (values == np.round(values))
+
+    def _sample_column(self, used: list[int], count: int) -> int | None:
+        """None only if no column says anything that the order of the lines does not."""
+        table, headings = self._table, self._table.headings
+        if named := [k for name in _SAMPLE_NAMES for k, heading in enumerate(headings) if heading.name == name]:
+            if len(named) > 1 and headings[named[0]].name == headings[named[1]].name:
+                raise InputError(table.name, f"two columns are named {headings[named[0]].name}")
+            return named[0]
+        numeric = [k for k in numeric_columns(table) if k not in used]
+        values = {k: self._whole_numbers(k) for k in numeric}
+        explicit = [
+            k for k in numeric if "sample" in headings[k].name and not headings[k].is_time and headings[k].is_counter
+        ]
+        if len(explicit) == 1:
+            return explicit[0]
+        telling = {k: x for k, x in values.items() if x is not None and not np.array_equal(x, np.arange(count))}
+        counters = [k for k in telling if headings[k].is_counter or k in table.index]
+        # Counting the lines from 1 says as little as counting them from 0.
+        telling = {k: x for k, x in telling.items() if not np.array_equal(x, 1 + np.arange(count))}
+        others = [k for k, x in telling.items() if k not in counters and self._are_samples(x, 1).all()]
+        others = [k for k in others if 2 * len(np.unique(telling[k])) > min(count, self._total)]
+        counters = [k for k in counters if k in telling]
+        rivals = counters or others
+        if not rivals:
+            return None
+        is_unanimous = all(
+            np.array_equal(telling[k], telling[rivals[0]])
+            for k in (*counters, *others)
+            if k in rivals or self._numbers_all(telling[k])
+        )
+        if is_unanimous and (counters or self._numbers_all(telling[rivals[0]])):
+            return rivals[0]
+        listed = " or ".join(map(table.label, dict.fromkeys([*rivals, *others])))
+        cause = f"{listed} may number the samples; name the column that does `sample`, or give `sample_column`"
+        raise InputError(table.name, cause)
+
+    def _numbers_all(self, values: np.ndarray) -> bool:
+        return self._total >= _CONVINCING and np.array_equal(np.sort(values), np.arange(self._total))
+
+    def _whole_numbers(self, column: int) -> np.ndarray | None:
+        try:
+            values = self._numbers(column)[0]
+        except InputError:
+            return None
+        return values if (np.nan_to_num(values) == np.round(np.nan_to_num(values))).all() else None
+
     def answers(self, sample: int) -> tuple[np.ndarray, float]:
-        """The answers, and the time that they took (NaN if the file does not say)."""
-        lines = slice(*np.searchsorted(self._sorted_samples, [sample, sample + 1]))
-        return self._sorted_answers[lines], np.nan if self._seconds is None else self._seconds[lines].max(initial=0)
+        """The answers, and the time that they took (NaN if the table does not say)."""
+        lines = slice(*np.searchsorted(self.samples, [sample, sample + 1]))
+        return self._answers[lines], np.nan if self._seconds is None else self._seconds[lines].max(initial=0)

@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from algebra import InputError, LimitReached
-from mechanisms.geometry.stacks import matrices
+from mechanisms.geometry.stacks import matrices, overshoot
 from mechanisms.kinematics.inverse import unit_of
-from mechanisms.kinematics.limits import overshoot
+from mechanisms.kinematics.limits import input_ranges
 from mechanisms.truth.singularities import approached
-from mechanisms.workspace.kinematics import Kinematics, input_ranges
-from mechanisms.workspace.settings import Ranges, coordinate_names
+from mechanisms.workspace.kinematics import Kinematics
+from mechanisms.workspace.roadmap import Roadmap
+from mechanisms.workspace.settings import Ranges
 
 SAMPLINGS = ("inputs", "poses", "singular", "path")
-_BATCH, _MOST_DRAWS = 8192, 100_000
+_BATCH, _MOST_DRAWS, _HUBS = 8192, 100_000, 400
 _GROWTH_ROUNDS, _PILOT, _WAYPOINTS = 60, 200, 6
 # The range of distances to singularity that "singular" aims at.
 _NEAREST, _FURTHEST = 1e-5, 1e-2
@@ -37,14 +38,18 @@ class Samples(NamedTuple):
 
 def prepare(kinematics: Kinematics, sampling: str, region: Ranges, waypoints: np.ndarray | None, seed: int) -> Setup:
     if sampling == "inputs":
-        return {"ranges": input_ranges(kinematics.mechanism).tolist()}
+        return {"ranges": input_ranges(kinematics.mechanism.driven, kinematics.mechanism.strokes).tolist()}
+    # A setup has hubs unless it is for the whole set of poses.
+    from_home = {} if kinematics.whole else {"hubs": [kinematics.home.coordinates.tolist()]}
     if waypoints is not None:
-        return {"waypoints": waypoints.tolist()}
+        return {"waypoints": waypoints.tolist()} | from_home
     random = np.random.default_rng(seed)
     setup: dict[str, Any] = {"region": [[index, *bounds] for index, bounds in region.items()]}
     setup["box"] = _enclosing_box(kinematics, region, random).tolist()
+    if from_home:
+        setup |= _connected(kinematics, setup, random)
     if sampling == "path":
-        return {"waypoints": _round_trip(kinematics, setup, random).tolist()}
+        return {"waypoints": _round_trip(kinematics, setup, random).tolist()} | from_home
     if sampling == "singular":
         # A well-made machine has no singularity within its limits; then those beyond them are used.
         pilot = _gathered(lambda _: _in_workspace(kinematics, setup, random), _PILOT)
@@ -117,12 +122,26 @@ def _accepted(kinematics: Kinematics, box: np.ndarray, region: Any, random: np.r
 
 
 def _in_workspace(kinematics: Kinematics, setup: Setup, random: np.random.Generator) -> np.ndarray:
-    return _accepted(kinematics, np.array(setup["box"]), setup["region"], random)
+    coordinates = _accepted(kinematics, np.array(setup["box"]), setup["region"], random)
+    if "hubs" in setup:
+        return coordinates[Roadmap(kinematics, np.array(setup["hubs"])).reaches(coordinates)]
+    return coordinates
+
+
+def _connected(kinematics: Kinematics, setup: Setup, random: np.random.Generator) -> dict[str, Any]:
+    """Some poses that home leads to, from which the others are looked for."""
+    count = _HUBS // 8 if kinematics.is_searched else _HUBS
+    trials = _gathered(lambda _: _in_workspace(kinematics, setup, random), count)
+    roadmap = Roadmap(kinematics)
+    reached = roadmap.flood(trials)
+    if not reached.any():
+        raise InputError("region", "home leads to no pose there; `whole` allows any within the limits")
+    return {"hubs": roadmap.hubs.tolist()}
 
 
 def _enclosing_box(kinematics: Kinematics, region: Ranges, random: np.random.Generator) -> np.ndarray:
     """Grows from home for as long as poses within the limits turn up beyond it."""
-    input_ranges(kinematics.mechanism)  # refuses legs without a stroke
+    input_ranges(kinematics.mechanism.driven, kinematics.mechanism.strokes)  # refuses legs without a stroke
     window = kinematics.span()
     for index, bounds in region.items():
         window[index] = bounds
@@ -139,6 +158,8 @@ def _enclosing_box(kinematics: Kinematics, region: Ranges, random: np.random.Gen
             break
     else:
         raise InputError("region", "no pose there is within the limits")
+    if kinematics.whole and np.isfinite(window).all():
+        found = np.concatenate([found, *(_accepted(kinematics, window, listed, random) for _ in range(8))])
     calm = 0
     for _ in range(_GROWTH_ROUNDS):
         box = np.column_stack([found.min(axis=0), found.max(axis=0)])
@@ -170,7 +191,7 @@ def _along(kinematics: Kinematics, waypoints: np.ndarray, shares: np.ndarray) ->
     values, reached = kinematics.joint_values(poses, kinematics.home.values)
     if (lost := shares[~reached | (misses > 0)]).size:
         stretch = min(int(lost[0] * (len(waypoints) - 1)), len(waypoints) - 2) + 1
-        names = coordinate_names(kinematics.mechanism)
+        names = kinematics.mechanism.motion.coordinates
         point = ", ".join(f"{name} = {coordinates[shares == lost[0]][0, i]:.4g}" for i, name in names.items())
         raise InputError("path", f"it leaves the workspace between waypoints {stretch} and {stretch + 1}, at {point}")
     return Samples(_inputs(kinematics, values), poses)

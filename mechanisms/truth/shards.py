@@ -1,6 +1,5 @@
 """Computes one shard. This is all that a worker does."""
 
-import dataclasses
 import functools
 import json
 import threading
@@ -16,11 +15,11 @@ from mechanisms.bulk.results import Bulk, Rows
 from mechanisms.bulk.solver import solve_many
 from mechanisms.bulk.tables import bulk_table, rows_table
 from mechanisms.files import from_description
+from mechanisms.geometry import arguments
 from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.platform import Platform
 from mechanisms.truth.arms import arm_rows
-from mechanisms.truth.distances import quick_distances
 from mechanisms.truth.linkages import hidden_rotations, within_limits
 from mechanisms.truth.plan import METADATA_KEY, Plan
 from mechanisms.truth.poses import pose_gaps
@@ -37,7 +36,8 @@ _thread_pools = functools.cache(ThreadpoolController)
 
 @functools.lru_cache(maxsize=4)
 def _mechanism(description: str) -> Machine | Arm:
-    return from_description(json.loads(description))
+    with arguments.as_stored():
+        return from_description(json.loads(description))
 
 
 def mechanism_of(description: dict[str, object]) -> Machine | Arm:
@@ -59,14 +59,11 @@ def _planted(bulk: Rows, gaps: np.ndarray | None) -> pa.Array:
 
 def _platform_rows(mechanism: Platform, plan: Plan, rows: range) -> tuple[Bulk, np.ndarray, np.ndarray | None]:
     """The modes, which of them are within the limits, and their distances to the planted poses."""
-    kinematics = kinematics_of(mechanism)
+    kinematics = kinematics_of(mechanism, "hubs" not in plan.setup)
     inputs, poses = draw(kinematics, plan.sampling, plan.setup, plan.seed, rows, plan.samples)
     bulk = solve_many(mechanism, inputs, workers=1)
     modes = homogeneous(bulk.all_positions, bulk.all_rotations)
     owners = np.repeat(np.arange(len(bulk)), np.diff(bulk.offsets))
-    if (distances := quick_distances(kinematics, inputs, owners, modes)) is not None:
-        known = bulk.known_distances
-        bulk = dataclasses.replace(bulk, known_distances=np.where(np.isnan(known), distances, known))
     allowed = mechanism.limits.allow_many(modes, inputs[owners], mechanism.size, mechanism.tolerance or 0)
     return bulk, allowed, None if poses is None else pose_gaps(modes, poses[owners], mechanism.platform_size)
 

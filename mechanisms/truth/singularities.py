@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mechanisms.geometry.stacks import matrices
-from mechanisms.kinematics.velocity import singularity_distance, velocity
+from mechanisms.kinematics.velocity import singularity_distances
 from mechanisms.workspace.kinematics import Kinematics
 
 Values = dict[str, np.ndarray]
@@ -23,10 +23,8 @@ def _settled(kinematics: Kinematics, coordinates: np.ndarray, near: Values) -> t
     poses = matrices(coordinates)
     values, reached = kinematics.joint_values(poses, near, limited=False)
     rows, distances = np.flatnonzero(reached & (misses <= 0)), np.full(len(poses), np.nan)
-    one_by_one = any(limb.symbolic.unknown for limb in mechanism.limbs)
-    for chosen in rows if one_by_one or not rows.size else [rows]:
-        jacobian = velocity(mechanism.limbs, poses[chosen], _taken(values, chosen), mechanism.size).jacobian
-        distances[chosen] = singularity_distance(jacobian, mechanism.motion.twists, mechanism.platform_size)
+    sizes = mechanism.size, mechanism.platform_size
+    distances[rows] = singularity_distances(mechanism.limbs, poses[rows], _taken(values, rows), *sizes)
     return coordinates, values, distances
 
 

@@ -1,24 +1,24 @@
 """Inverse kinematics for stacks of poses, and the coordinates that a mechanism is free to choose."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.linalg import null_space, orth, qr
 
-import algebra
 from mechanisms.geometry.stacks import coordinates_of, matrices
 from mechanisms.kinematics.limits import CLOSED
-from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.numeric import linearised, polynomials, strengths, twist_gradients
 from mechanisms.kinematics.platform import Platform
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.stacked_inverse import Candidates, descend, unit_of
 from mechanisms.model.chains import Freedom
 
-_HOME_TRIES = 12
+_NUDGE = 1e-6
+# The miss of another working mode than home's, which is far from any that is nearly within the limits.
+_OTHER_MODE = 0.1
 
 
 class Home(NamedTuple):
@@ -29,9 +29,13 @@ class Home(NamedTuple):
 
 
 class Kinematics:
-    """Poses are rows of x, y, z, roll, pitch, yaw, or 4 x 4 matrices; coordinates are numbered in that order."""
+    """Poses are rows of x, y, z, roll, pitch, yaw, or 4 x 4 matrices; coordinates are numbered in that order.
 
-    def __init__(self, mechanism: Platform) -> None:
+    Unless it is for the `whole` set of poses, only home's working mode is within the limits.
+    """
+
+    def __init__(self, mechanism: Platform, whole: bool = True) -> None:
+        self.whole = whole
         self.mechanism, self.size = mechanism, mechanism.size
         self.units = np.repeat([mechanism.platform_size, 1.0], 3)
         self.inverses = mechanism.inverses
@@ -59,6 +63,9 @@ class Kinematics:
         for way, miss in enumerate(misses if limited else ()):
             chosen = {name: column[way] for name, column in values.items()}
             np.maximum(miss, self.mechanism.limits.limb_excess(index, poses, chosen, self.size), out=miss)
+            if not self.whole and self.elbows[index].any() and (rows := np.flatnonzero(miss <= 0)).size:
+                signs = np.sign(self.inverses[index].elbows(poses[rows], {n: x[rows] for n, x in chosen.items()}))
+                miss[rows[(signs * self.elbows[index] < 0).any(axis=0)]] = _OTHER_MODE
         return Candidates(values, misses)
 
     def excess(self, poses: np.ndarray, graded: bool = False) -> np.ndarray:
@@ -93,31 +100,24 @@ class Kinematics:
                 chosen[joint.name] = lowest + (chosen[joint.name] - lowest) % math.tau
         return chosen, reached
 
-    def _home_inputs(self) -> Iterator[Sequence[object]]:
-        mechanism, random = self.mechanism, np.random.default_rng(0)
-        if mechanism.inputs is not None:
-            yield mechanism.inputs
-        low, high = input_ranges(mechanism).T
-        for attempt in range(_HOME_TRIES):
-            shares = 0.5 + random.uniform(-0.5, 0.5, len(low)) * (attempt + 0.1) / _HOME_TRIES
-            yield [float(f"{value:.6g}") for value in low + shares * (high - low)]
-
     @cached_property
     def home(self) -> Home:
-        """The least turned and then the highest mode within the limits, at the mechanism's own inputs or else
-        near the middle of the strokes."""
-        for inputs in self._home_inputs():
-            try:
-                modes = self.mechanism.forward(inputs, real_only=True, seed=0, workers=1).within_limits()
-            except algebra.InfinitelyManySolutions:
-                continue
-            if modes:
-                mode = max(modes, key=lambda m: (round(np.trace(m.rotation), 6), round(m.position[-1], 9)))
-                values = {j.name: mode.joint_values[j.name] for x in self.mechanism.limbs for j in x.symbolic.unknown}
-                values |= {joint.name: float(value) for joint, value in zip(self.mechanism.driven, mode.inputs)}
-                # A zero comes with noise that may differ between processes, and datasets must not.
-                return Home(coordinates_of(np.where(np.abs(mode.matrix) < 1e-20, 0, mode.matrix)), values)
-        raise algebra.InputError("inputs", "no pose within the limits was found; give inputs at which there is one")
+        mechanism, mode = self.mechanism, self.mechanism.home
+        values = {j.name: mode.joint_values[j.name] for limb in mechanism.limbs for j in limb.symbolic.unknown}
+        values |= {joint.name: float(value) for joint, value in zip(mechanism.driven, mode.inputs)}
+        # A zero comes with noise that may differ between processes, and datasets must not.
+        return Home(coordinates_of(np.where(np.abs(mode.matrix) < 1e-20, 0, mode.matrix)), values)
+
+    @cached_property
+    def elbows(self) -> list[np.ndarray]:
+        """For each limb, the signs that make home's working mode. One is 0 if home is where two of them meet."""
+        signs = []
+        for inverse in self.inverses:
+            nudges = {j.name: _NUDGE * unit_of(j, self.size) * np.array([0, -1, 1]) for j in inverse.sought}
+            values = {name: self.home.values[name] + nudge for name, nudge in nudges.items()}
+            around = np.sign(inverse.elbows(matrices(np.tile(self.home.coordinates, (3, 1))), values))
+            signs.append(np.trunc(around.mean(axis=1, keepdims=True)))
+        return signs
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -201,14 +201,3 @@ class Kinematics:
             span[:3, 0] = np.maximum(span[:3, 0], places[0] - reach)
             span[:3, 1] = np.minimum(span[:3, 1], places[0] + reach)
         return span
-
-
-def input_ranges(mechanism: Machine, strokes: Sequence[tuple[float, float] | None] = ()) -> np.ndarray:
-    """A row for each input, from these `strokes` or its own. A crank without limits turns fully."""
-    ranges = []
-    for joint, stroke in zip(mechanism.driven, strokes or mechanism.strokes):
-        if stroke is None and joint.kind == "P":
-            raise algebra.InputError("stroke", f"{joint.name} has no limits; give stroke = [min, max]")
-        low, high = stroke or (-math.pi, math.pi)
-        ranges.append((max(low, 0) if joint.is_leg else low, high))
-    return np.array(ranges).reshape(-1, 2)

@@ -10,11 +10,9 @@ import numpy as np
 import algebra
 from algebra import InputError
 from mechanisms.geometry import arguments
-from mechanisms.geometry.stacks import matrices
-from mechanisms.kinematics.limits import overshoot
-from mechanisms.kinematics.platform import Platform
+from mechanisms.geometry.stacks import matrices, overshoot
 from mechanisms.workspace.kinematics import Kinematics
-from mechanisms.workspace.settings import Ranges, coordinate_names, coordinate_number
+from mechanisms.workspace.settings import Ranges, coordinate_number
 
 _CHUNK = 16384
 _STARTS, _HALVINGS = 4, 7
@@ -29,9 +27,8 @@ class Region:
     A point belongs if the pose is within the limits at all settings of the held coordinates, or at any.
     """
 
-    def __init__(self, mechanism: Platform, axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
-        self.kinematics = kinematics = Kinematics(mechanism)
-        self.names, self.reach = coordinate_names(mechanism), reach
+    def __init__(self, kinematics: Kinematics, axes: Any, ranges: Ranges, reach: str, steps: int | None) -> None:
+        self.kinematics, self.names, self.reach = kinematics, kinematics.mechanism.motion.coordinates, reach
         fixed = [index for index, (low, high) in ranges.items() if low == high]
         self.axes = self._default_axes(fixed) if axes is None else self._read_axes(axes, fixed)
         others = [index for index in reversed(self.names) if index not in (*self.axes, *fixed)]
@@ -113,7 +110,7 @@ class Region:
         excess, rows = np.full(len(points), -np.inf), np.arange(len(points))
         for setting in self.settings:
             job.checkpoint()
-            excess[rows] = np.maximum(excess[rows], self._excess_at(points[rows], setting, graded))
+            excess[rows] = np.maximum(excess[rows], self._excess_at(points[rows], setting, graded)[0])
             if not graded and not (rows := rows[excess[rows] <= 0]).size:
                 break
         return excess
@@ -131,7 +128,7 @@ class Region:
                 if not rows.size:
                     return excess
                 trials = np.clip(centres[rows] + move, low, high)
-                values = self._excess_at(points[rows], trials, graded=True)
+                values = self._excess_at(points[rows], trials, graded=True)[0]
                 worst[rows], better = np.maximum(worst[rows], values), values < excess[rows]
                 excess[rows[better]], best[rows[better]] = values[better], trials[better]
                 rows = rows[excess[rows] > 0]
@@ -140,10 +137,11 @@ class Region:
             moves = np.array(around) / (self.steps - 1) / 2**halving
         return excess
 
-    def _excess_at(self, points: np.ndarray, setting: Any, graded: bool) -> np.ndarray:
+    def _excess_at(self, points: np.ndarray, setting: Any, graded: bool) -> tuple[np.ndarray, np.ndarray]:
+        """With the poses' coordinates."""
         coordinates = np.zeros((len(points), 6))
         coordinates[:, self.axes], coordinates[:, list(self.held)] = points, setting
-        best = np.full(len(points), np.inf)
+        best, poses = np.full(len(points), np.inf), coordinates.copy()
         for start in self._starts:
             rows = np.flatnonzero(best > 0)
             solved, excess = self.kinematics.completed(coordinates[rows], self.following, start)
@@ -151,5 +149,15 @@ class Region:
                 excess = np.maximum(excess, overshoot(solved[:, index], bounds, index >= 3))
             if (met := excess <= 0).any():
                 excess[met] = self.kinematics.excess(matrices(solved[met]), graded)
-            best[rows] = np.minimum(best[rows], excess)
-        return best
+            best[rows], poses[rows] = np.minimum(best[rows], excess), solved
+        return best, poses
+
+    def poses_at(self, points: np.ndarray) -> np.ndarray:
+        """For some of these points, the coordinates of a pose within the limits, at a setting near home's."""
+        held, poses = list(self.held), [np.zeros((0, 6))]
+        home, units = self.kinematics.home.coordinates[held], self.kinematics.units[held]
+        for setting in sorted(self.settings, key=lambda setting: np.linalg.norm((setting - home) / units)):
+            if len(points):
+                excess, found = self._excess_at(points, setting, graded=False)
+                points, poses = points[excess > 0], [*poses, found[excess <= 0]]
+        return np.vstack(poses)

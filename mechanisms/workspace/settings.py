@@ -8,18 +8,11 @@ import algebra
 from mechanisms.geometry import arguments
 from mechanisms.kinematics.platform import Platform
 
-COORDINATES = ("x", "y", "z", "roll", "pitch", "yaw")
 Ranges = dict[int, tuple[float, float]]
 
 
-def coordinate_names(mechanism: Platform) -> dict[int, str]:
-    """The coordinates that this kind of motion has, by number."""
-    planar = mechanism.motion.is_planar
-    return {index: "phi" if planar and index == 5 else COORDINATES[index] for index in mechanism.motion.twists}
-
-
 def coordinate_number(mechanism: Platform, name: Any, place: str) -> int:
-    numbers = {name: index for index, name in coordinate_names(mechanism).items()}
+    numbers = {name: index for index, name in mechanism.motion.coordinates.items()}
     return numbers[arguments.choice(name, place, numbers)]
 
 
@@ -28,9 +21,7 @@ def read_ranges(mechanism: Platform, given: Mapping[str, Any]) -> Ranges:
     ranges = {}
     for name, value in given.items():
         index = coordinate_number(mechanism, name, name)
-        low, high = ranges[index] = arguments.interval(value if arguments.is_list(value) else [value] * 2, name)
-        if index >= 3 and max(-low, high) > 6.3:
-            raise algebra.InputError(name, 'the angle is in radians; for degrees, write "10*deg"')
+        ranges[index] = arguments.interval(value if arguments.is_list(value) else [value] * 2, name, index >= 3)
     return ranges
 
 

@@ -30,7 +30,7 @@ def _lines(box: np.ndarray, resolution: int) -> list[np.ndarray]:
     return [centres(low, high, resolution) for low, high in box]
 
 
-def _occupied(inside: Inside, box: np.ndarray, resolution: int) -> np.ndarray:
+def occupied(inside: Inside, box: np.ndarray, resolution: int) -> np.ndarray:
     *across, last = _lines(box, resolution)
     layers = (grid([*across, part]) for part in np.array_split(last, resolution ** len(box) // 10**6 + 1))
     return np.concatenate([inside(layer).reshape(*map(len, across), -1) for layer in layers], -1)
@@ -41,7 +41,7 @@ def fitted(inside: Inside, boxes: list[np.ndarray], window: np.ndarray, resoluti
     while True:
         grown = []
         for box in boxes:
-            cells = _occupied(inside, box, resolution)
+            cells = occupied(inside, box, resolution)
             touched = [[-int(cells.take(0, axis).any()), int(cells.take(-1, axis).any())] for axis in range(len(box))]
             wider = box + _GROWTH * np.ptp(box, axis=1, keepdims=True) * touched
             grown.append(np.clip(wider, window[:, :1], window[:, 1:]))
@@ -53,7 +53,7 @@ def fitted(inside: Inside, boxes: list[np.ndarray], window: np.ndarray, resoluti
 def slices_of(inside: Inside, box: np.ndarray, resolution: int) -> list[Slice]:
     """A region in two axes has one slice, of thickness 1."""
     cell = np.ptp(box, axis=1) / resolution
-    cells = np.pad(np.atleast_3d(_occupied(inside, box, resolution)), [(1, 1), (1, 1), (0, 0)])
+    cells = np.pad(np.atleast_3d(occupied(inside, box, resolution)), [(1, 1), (1, 1), (0, 0)])
     layers = [contourpy.contour_generator(z=layer, line_type="Separate").lines(0.5) for layer in cells.T * 1.0]
     outlines = [(level, np.asarray(outline)) for level, layer in enumerate(layers) for outline in layer]
     if not outlines:

@@ -11,15 +11,15 @@ from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
 from mechanisms.geometry.stacks import homogeneous
+from mechanisms.kinematics.guides import Guide
 from mechanisms.truth.baselines import curve_search
 from mechanisms.truth.baselines.closure import Closure, Solver
-from mechanisms.truth.guides import Guide, guides_of
 
 
 def _by_joint(closure: Closure) -> dict[tuple[float, ...], list[Guide]] | None:
     """The two spheres or planes that hold each of three platform joints."""
     pairs: dict[tuple[float, ...], list[Guide]] = {}
-    for guide in guides_of(closure.kinematics) or ():
+    for guide in closure.mechanism.guides or ():
         pairs.setdefault(tuple(guide.point), []).append(guide)
     return pairs if list(map(len, pairs.values())) == [2] * 3 else None
 

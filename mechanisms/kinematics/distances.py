@@ -1,10 +1,11 @@
 """Distances to singularity for many modes. The general route would take half as long as finding the modes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from algebra import kernel
-from mechanisms.truth.guides import guides_of
-from mechanisms.workspace.kinematics import Kinematics
+from mechanisms.kinematics.guides import Guide
 
 _LANES, _SWEEPS = 64, 6
 
@@ -43,23 +44,21 @@ def _orthogonalise(blocks: np.ndarray) -> None:
                             rows[q, k, lane] = sines[lane] * a + cosines[lane] * b
 
 
-def quick_distances(
-    kinematics: Kinematics, inputs: np.ndarray, owners: np.ndarray, poses: np.ndarray
-) -> np.ndarray | None:
-    """As `Mode.singularity_distance`, for 4 x 4 `poses` of the rows `owners`; None unless six guides hold the
-    platform. Each guide's wrench is then a unit force along its normal, through its point."""
-    mechanism, guides = kinematics.mechanism, guides_of(kinematics)
-    if guides is None or len(guides) != 6:
-        return None
-    values = {joint.name: column for joint, column in zip(mechanism.driven, inputs.T)}
+def guided_distances(
+    guides: Sequence[Guide], values: dict[str, np.ndarray], poses: np.ndarray, size: float, platform_size: float
+) -> np.ndarray:
+    """As `Mode.singularity_distance`, for 4 x 4 `poses` that six guides hold, each with its inputs' `values`.
+
+    A guide's wrench is a unit force along its normal, through its point.
+    """
     entries = np.ascontiguousarray(poses[:, :3].T)
     wrenches = np.zeros((6, 6, len(poses) + -len(poses) % _LANES))
     for wrench, guide in zip(wrenches[..., : len(poses)], guides):
-        surface = np.broadcast_to(guide.surface(values, mechanism.size), (5, len(inputs)))[:4].take(owners, axis=1)
+        surface = guide.surface(values, size)[:4]
         arm = sum(column * coordinate for column, coordinate in zip(entries, guide.point))
-        normal = 2 / mechanism.size * surface[0] * (arm + entries[3]) + surface[1:]
+        normal = 2 / size * surface[0] * (arm + entries[3]) + surface[1:]
         wrench[:3] = normal / np.maximum(np.sqrt(np.square(normal).sum(axis=0)), np.finfo(float).tiny)
-        wrench[3:] = np.cross(arm, wrench[:3], axis=0) / mechanism.platform_size
+        wrench[3:] = np.cross(arm, wrench[:3], axis=0) / platform_size
     blocks = np.ascontiguousarray(wrenches.reshape(6, 6, -1, _LANES).transpose(2, 0, 1, 3))
     _orthogonalise(blocks)
     return np.sqrt(np.einsum("brcl,brcl->brl", blocks, blocks).min(axis=1)).ravel()[: len(poses)]

@@ -1,5 +1,6 @@
 """Constraints that hold one platform point on a sphere or in a plane, in closed form."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from mechanisms.equations.constraints import InPlane, OnSphere
 from mechanisms.geometry.stacks import matrices
 from mechanisms.kinematics.numeric import polynomials
 from mechanisms.kinematics.platform_limbs import PlacedLimb
-from mechanisms.workspace.kinematics import Kinematics
+from mechanisms.kinematics.stacked_inverse import StackedInverse
 
 _PROBES = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)[0]])
 _FIT = np.linalg.inv(np.column_stack([np.square(_PROBES).sum(axis=1), _PROBES, np.ones(len(_PROBES))]))
@@ -27,12 +28,12 @@ class Guide(NamedTuple):
         return _FIT @ polynomials(self.limb, poses[:, None], values)[..., 0]
 
 
-def guides_of(kinematics: Kinematics) -> list[Guide] | None:
-    """None unless the mechanism is spatial and has no other constraints."""
+def guides_of(inverses: Sequence[StackedInverse]) -> list[Guide] | None:
+    """None if the limbs have other constraints too."""
     guides = []
-    for inverse in kinematics.inverses:
+    for inverse in inverses:
         for index, constraint in enumerate(inverse.limb.symbolic.constraints):
             if not isinstance(constraint, OnSphere | InPlane) or constraint.reversed or inverse.limb.symbolic.unknown:
                 return None
             guides.append(Guide(np.array(constraint.point, dtype=float), inverse.part([index])))
-    return guides if kinematics.mechanism.motion.name == "spatial" else None
+    return guides

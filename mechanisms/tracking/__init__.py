@@ -1,0 +1,1 @@
+"""One mode, followed through a motion: along rows, through a log, or step by step."""
