@@ -24,6 +24,8 @@ from mechanisms.examples_folder import examples
 _SYMMETRIC = ("simulator", "hexapod", "6-rss", "3-rps", "delta", "ankle", "tricept", "agile-eye", "3-upu", "quattro")
 _GENERAL = (*_SYMMETRIC, "3-rpr", "3-rrr", "five-five", "6-pss", "four-bar", "stephenson", "jansen", "7r", "bennett")
 _FIRST_SAMPLES, _FINEST = 24, 1e-9
+# So far before or after a stop, as a share of the segment, the modes that meet there are about this near.
+_MARGIN, _TOGETHER = 1e-7, 0.01
 
 
 def _log(mechanism: Any, generator: np.random.Generator, count: int, heave: bool, noise: float = 1e-5) -> np.ndarray:
@@ -82,7 +84,7 @@ def tracking(seeds: random.Random, rows: int) -> None:
 
 def _states(mechanism: Any, rows: np.ndarray) -> list[np.ndarray]:
     """For each row, a line of numbers of order 1 for each real mode."""
-    bulk = mechanism.forward_many(rows, workers=1)
+    bulk = mechanism.forward_many(rows.round(14), workers=1)
     lengths = np.hstack([bulk.all_positions, *bulk.all_points.values()]) / mechanism.size
     return np.split(
         np.hstack([bulk.all_rotations.reshape(len(lengths), mechanism.motion.dimensions**2), lengths]),
@@ -114,15 +116,22 @@ def outcome(mechanism: Any, mode: Any, rows: np.ndarray) -> str:
     track = mechanism.track(rows, mode)
     points = [track.points[name] for name in mechanism.forward_many(rows[:1]).all_points]
     states = np.hstack([track.rotations.reshape(len(rows), -1), np.hstack([track.positions, *points]) / mechanism.size])
-    for k in range(1, min(track.reached + 1, len(rows))):
+    for k in range(1, track.reached):
         state, share = _chained(mechanism, states[k - 1], rows[k - 1], rows[k])
-        if k < track.reached and (share < 1 or np.abs(state - states[k]).max() > 1e-7):
+        if share < 1 or np.abs(state - states[k]).max() > 1e-7:
             return "WRONG: another pose"
-        if k == track.reached and abs(k - 1 + share - track.stop.at) > 1e-4:
-            return "WRONG: stops elsewhere"
     if track.stop is None:
         return "reached"
-    return track.stop.kind if track.stop.pose.singularity_distance < 1e-4 else "WRONG: no singularity there"
+    start, step = rows[track.reached - 1], _MARGIN * (rows[track.reached] - rows[track.reached - 1])
+    state, share = _chained(mechanism, states[track.reached - 1], start, track.stop.inputs - step)
+    before, after = (
+        (np.linalg.norm(modes - state, axis=1) < _TOGETHER).sum()
+        for modes in _states(mechanism, track.stop.inputs + np.outer([-1, 1], step))
+    )
+    # The mode that it meets may come into being there, as at a pitchfork, or be no real one at all.
+    is_borne_out = before - after > 1 if track.stop.kind == "vanishes" else after > 0
+    is_singular = track.stop.pose.singularity_distance < 1e-5
+    return track.stop.kind if share == 1 and is_singular and is_borne_out else "WRONG: no such stop"
 
 
 def random_path(generator: np.random.Generator, symmetric: bool, loaded: dict[str, Any]) -> tuple[str, Any, np.ndarray]:

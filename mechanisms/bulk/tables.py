@@ -66,4 +66,4 @@ def mode_table(bulk: Bulk, first_row: int, others: pa.Table) -> pa.Table:
             **{name: pa.array(values).take(modes) for name, values in per_mode.items()},
         }
     )
-    return beside(others.take(rows), results) if others.num_columns else results
+    return beside(others.take(rows), results, ours_first=True) if others.num_columns else results

@@ -38,7 +38,7 @@ def solve_table(
     def results() -> Iterator[pa.Table]:
         for bulk in stream(mechanism, rows(), reading.count, **options):
             others, waiting[0] = waiting[0][: len(bulk)], waiting[0][len(bulk) :]
-            own = beside(others, bulk_table(bulk.inputs, bulk)) if is_parquet else None
+            own = beside(others, bulk_table(bulk.inputs, bulk), ours_first=True) if is_parquet else None
             yield mode_table(bulk, statuses.total(), others) if own is None else own
             statuses.update(bulk.status.tolist())
             routes.update(bulk.routes)

@@ -45,7 +45,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _is_ruler(cells: list[str]) -> bool:
-    return bool(re.fullmatch(r"[-=:+_*]*(--|==|__)[-=:+_*]*", "".join(cells))) and "-" not in cells
+    return bool(re.fullmatch(r"[-=:+_*]*(--|==|__)[-=:+_*]*|```\w*", "".join(cells))) and "-" not in cells
 
 
 def _counts(cells: Sequence[str]) -> bool:
@@ -107,8 +107,8 @@ def layout_of(rows: Iterable[Line], name: str, is_spaced: bool) -> Layout:
     texts = named[-2][1] if has_units and len(named) > 1 else [] if has_units else named[-1][1]
     units = named[-1][1] if has_units else []
     last = named[-1][0]
-    if not has_units and (below := next((entry for entry in above if entry[0] > last), None)) and are_units(below[1]):
-        last, units = below
+    for line, cells in [entry for entry in above if entry[0] > last][: not has_units]:
+        last, units = (line, cells) if are_units(cells) or set(cells) - {""} == {"-"} else (last, units)
     while len(texts) > width and not texts[-1]:
         texts = texts[:-1]
     pairs = itertools.zip_longest(texts, units[: max(width, len(texts))], range(width), fillvalue="")

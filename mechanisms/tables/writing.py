@@ -22,7 +22,7 @@ _STAMP = {b"eliminant.format": b"1"}
 # A spreadsheet would run a cell that begins so, unless it is a number.
 _FORMULA, _NUMBER = r"^[=+\-@\t\r]", r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$|^-+$"
 _OUR_HEADER = re.compile(
-    r"((.*,)?row,.*,status,n_complex,n_real,mode,.*,radius,singularity_distance|.*,singularity_distance,status"
+    r"(row,.*,status,n_complex,n_real,mode,.*,radius,singularity_distance.*|.*,singularity_distance,status"
     r"|(.*,)?solution,is_real,multiplicity,radius)"
 )
 
@@ -36,8 +36,8 @@ def format_of(path: Path | None, place: str) -> str:
     return FORMATS.get(path.suffix.lower(), "csv")
 
 
-def beside(others: pa.Table, results: pa.Table, prefix: str = "log_") -> pa.Table:
-    """A user's columns, and then ours. One of theirs whose name is taken gets the `prefix`."""
+def beside(others: pa.Table, results: pa.Table, prefix: str = "log_", ours_first: bool = False) -> pa.Table:
+    """A user's columns and ours. One of theirs whose name is taken gets the `prefix`."""
     taken = set(results.column_names)
     names = []
     for name in others.column_names:
@@ -45,7 +45,8 @@ def beside(others: pa.Table, results: pa.Table, prefix: str = "log_") -> pa.Tabl
             name = prefix + name
         taken.add(name)
         names.append(name)
-    return pa.table([*others.columns, *results.columns], names=[*names, *results.column_names])
+    first, last = (others.rename_columns(names), results)[:: -1 if ours_first else 1]
+    return pa.table([*first.columns, *last.columns], names=[*first.column_names, *last.column_names])
 
 
 def _as_text(column: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
