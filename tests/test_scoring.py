@@ -242,9 +242,9 @@ def test_the_samples_numbers_are_found(perfect, tmp_path, save):
 
 def test_line_order_is_not_used_beside_a_possible_number(perfect):
     dataset, frame = perfect
-    doubtful = frame.assign(trial=frame.index + 1).reset_index(drop=True)
-    with pytest.raises(algebra.InputError, match="trial may number the samples"):
-        score(doubtful, dataset)
+    for name, column in ("trial", frame.index + 1), ("id", [f"pose {k}" for k in frame.index]):
+        with pytest.raises(algebra.InputError, match=f"{name} may number the samples"):
+            score(frame.assign(**{name: column}).reset_index(drop=True), dataset)
 
 
 def test_any_subset_is_graded(perfect, tmp_path):

@@ -41,6 +41,7 @@ TEXTS = {
     "in metres": "".join(f"leg_{k} [m]," for k in range(6)) + "\n" + lines(LEGS / 1000),
     "beside currents": "t,I1,I2,I3,I4,I5,I6,L1,L2,L3,L4,L5,L6\n" + lines(LEGS, before="0.1," + "2.5," * 6),
     "beside nameless others": "a1,a2,a3,a4,a5,a6,b1,b2,b3,b4,b5,b6\n" + lines(LEGS, before="2.5," * 6),
+    "channels": "ch16,ch15,ch14,ch13,ch12,ch11\n" + lines(LEGS[:, ::-1]),
     "lettered": "time,Leg B,Leg A,Leg C,Leg D,Leg E,Leg F\n" + lines(LEGS[:, [1, 0, 2, 3, 4, 5]], before="0,"),
     "named freely": "Zeit;vorne links;vorne rechts;hinten;mitte;oben;unten\n" + lines(LEGS, ";", "0;"),
     "pandas": pd.DataFrame(LEGS).to_csv(),
@@ -59,6 +60,15 @@ TEXTS = {
 @pytest.mark.parametrize("name", TEXTS)
 def test_the_right_legs_are_read(tmp_path, name):
     assert read(tmp_path, TEXTS[name]) == pytest.approx(LEGS, rel=1e-15)
+
+
+def test_a_lone_column_with_decimal_commas(tmp_path):
+    assert read(tmp_path, "Winkel (rad)\n0\n0,5\n1,25", mechanisms.example("four-bar")).tolist() == [[0], [0.5], [1.25]]
+
+
+def test_an_open_quote_does_not_swallow_rows(tmp_path):
+    with pytest.raises(algebra.InputError, match="end of data"):
+        read(tmp_path, "note,L1,L2,L3,L4,L5,L6\n" + lines(LEGS, before="a,") + lines(LEGS[:1], before='"b,'))
 
 
 def test_other_formats(tmp_path):

@@ -10,7 +10,7 @@ import numpy as np
 import algebra
 from algebra import InputError
 from mechanisms.geometry import arguments
-from mechanisms.geometry.motions import COORDINATES
+from mechanisms.geometry.motions import COORDINATES, MOTIONS
 from mechanisms.geometry.pose import Pose, as_pose
 from mechanisms.geometry.stacks import matrices, wrapped
 from mechanisms.kinematics.limits import input_ranges
@@ -57,9 +57,10 @@ def read_place(machine: Any, value: Any, place: str) -> Place:
     names = machine.motion.coordinates
     entries = arguments.items(value, place) if arguments.is_list(value) and not isinstance(value, Mode) else []
     if entries and not arguments.is_list(entries[0][0]):
-        counts = sorted({len(names), size})
+        every = MOTIONS["planar" if size == 2 else "spatial"].coordinates
+        counts = sorted({len(names), size, len(every)})
         listed = arguments.items(value, place, *counts, noun=f"values ({', '.join(names.values())})")
-        value = dict(zip(names.values() if len(listed) == len(names) else COORDINATES, (x for x, _ in listed)))
+        value = dict(zip((names if len(listed) == len(names) else every).values(), (x for x, _ in listed)))
     if not isinstance(value, Mapping) or isinstance(value, Mode) or _POSE_KEYS & {str(key).lower() for key in value}:
         return Place(as_pose(value, place))
     single = {joint.name: joint for joint in linkage.freedoms if joint.kind != "S" and " " not in joint.name}

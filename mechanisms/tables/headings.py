@@ -87,5 +87,6 @@ def series(headings: Sequence[Heading]) -> dict[str, list[int]]:
     return {
         stem: [column for _, column in sorted(members)]
         for stem, members in found.items()
-        if len(numbers := {number for number, _ in members}) == len(members) > 1 and max(numbers) <= len(members)
+        if len(numbers := {number for number, _ in members}) == len(members) > 1
+        if "1" in stem or max(numbers) < len(numbers)
     }

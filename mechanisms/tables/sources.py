@@ -20,6 +20,7 @@ lazy import python_calamine
 
 import algebra
 from algebra import InputError
+from mechanisms.tables.cells import is_number
 from mechanisms.tables.headings import Heading
 from mechanisms.tables.layout import ROWS_AT_ONCE, Batch, Line, batches_of, layout_of
 
@@ -116,7 +117,7 @@ def _from_text(path: Path) -> Table:
                 (line, re.findall(r'"[^"]*"|\S+', x) if '"' in x else x.split()) for line, x in enumerate(lines(), 1)
             )
             return
-        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 yield reader.line_num, cells
@@ -130,6 +131,9 @@ def _separator(sample: list[str]) -> str:
     """The first that most lines of numbers have. csv.Sniffer takes titles and decimal commas for evidence."""
     bare = (re.sub('"[^"]*"', "0", line).strip(" \r\n") for line in sample)
     lines = [line for line in bare if re.match(r"[^#]*[0-9]", line)]
+    # Under a lone heading, 0,5 is one number.
+    if re.fullmatch(r"[^\W\d]\w*( ?[(\[].*[)\]])?\s+(-?[0-9]+(,[0-9]+)?\s+)+", "".join(sample) + "\n"):
+        return ";"
     lines = lines[len(lines) // 2 - 1 :] if len(lines) > 3 else lines[-2:]
     return next((mark for mark in _SEPARATORS if 0 < len(lines) <= 2 * sum(mark in line for line in lines)), " ")
 
@@ -145,13 +149,13 @@ def _from_workbook(path: Path) -> Table:
     def text(cell: Any) -> str:
         return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
+    def has_numbers(rows: list[list[Any]]) -> bool:
+        return any(is_number(text(cell)) for row in rows[:_SAMPLE_LINES] for cell in row)
+
     try:
-        book = python_calamine.CalamineWorkbook.from_path(path)
+        book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
         sheets = ((title, book.get_sheet_by_name(title).to_python(skip_empty_area=False)) for title in book.sheet_names)
-        title, cells = next(
-            (s for s in sheets if sum(re.match("-?[0-9]", text(c)) is not None for r in s[1][:200] for c in r)),
-            ("", []),
-        )
+        title, cells = next((sheet for sheet in sheets if has_numbers(sheet[1])), ("", []))
     except python_calamine.CalamineError as error:
         raise InputError(str(path), f"no workbook: {error}") from None
     margin = min((next((k for k, cell in enumerate(row) if cell != ""), len(row)) for row in cells), default=0)

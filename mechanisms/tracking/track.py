@@ -223,8 +223,8 @@ class Track:
 
 def summary(counts: np.ndarray, stop: Stop | None) -> str:
     """`counts` has the number of samples with each status."""
-    _, invalid, mismatched, *_ = counts.tolist()
-    text = f"The mode stays on its branch through all {counts.sum()} samples."
+    (_, invalid, mismatched, *_), total = counts.tolist(), counts.sum()
+    text = f"The mode stays on its branch through {f'all {total} samples' if total > 1 else 'the one sample'}."
     if stop:
         text = f"{stop.event} at sample {stop.at:.10g}, at the inputs {stop.inputs.round(9).tolist()}."
     text += f" {invalid} with a gap {'is' if invalid == 1 else 'are'} invalid." * bool(invalid)

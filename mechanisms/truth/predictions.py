@@ -93,37 +93,30 @@ class Predictions:
     def _sample_column(self, used: list[int], count: int) -> int | None:
         """None only if no column says anything that the order of the lines does not."""
         table, headings = self._table, self._table.headings
-        if named := [k for name in _SAMPLE_NAMES for k, heading in enumerate(headings) if heading.name == name]:
-            if len(named) > 1 and headings[named[0]].name == headings[named[1]].name:
-                raise InputError(table.name, f"two columns are named {headings[named[0]].name}")
+        named = [k for name in _SAMPLE_NAMES for k, heading in enumerate(headings) if heading.name == name]
+        named = named or [k for k, heading in enumerate(headings) if heading.is_counter and "sample" in heading.name]
+        if len(named) > 1 and headings[named[0]].name == headings[named[1]].name:
+            raise InputError(table.name, f"two columns are named {headings[named[0]].name}")
+        if named:
             return named[0]
-        numeric = [k for k in numeric_columns(table) if k not in used]
-        values = {k: self._whole_numbers(k) for k in numeric}
-        explicit = [
-            k for k in numeric if "sample" in headings[k].name and not headings[k].is_time and headings[k].is_counter
-        ]
-        if len(explicit) == 1:
-            return explicit[0]
-        telling = {k: x for k, x in values.items() if x is not None and not np.array_equal(x, np.arange(count))}
-        counters = [k for k in telling if headings[k].is_counter or k in table.index]
-        # Counting the lines from 1 says as little as counting them from 0.
-        telling = {k: x for k, x in telling.items() if not np.array_equal(x, 1 + np.arange(count))}
-        others = [k for k, x in telling.items() if k not in counters and self._are_samples(x, 1).all()]
-        others = [k for k in others if 2 * len(np.unique(telling[k])) > min(count, self._total)]
-        counters = [k for k in counters if k in telling]
-        rivals = counters or others
-        if not rivals:
-            return None
-        is_unanimous = all(
-            np.array_equal(telling[k], telling[rivals[0]])
-            for k in (*counters, *others)
-            if k in rivals or self._numbers_all(telling[k])
-        )
-        if is_unanimous and (counters or self._numbers_all(telling[rivals[0]])):
-            return rivals[0]
-        listed = " or ".join(map(table.label, dict.fromkeys([*rivals, *others])))
-        cause = f"{listed} may number the samples; name the column that does `sample`, or give `sample_column`"
-        raise InputError(table.name, cause)
+        likely, doubtful, numeric = dict[int, np.ndarray](), [], numeric_columns(table)
+        for k in (k for k in range(len(headings)) if k not in used):
+            is_counter = (headings[k].is_counter and (bool(headings[k].text) or k in numeric)) or k in table.index
+            values = self._whole_numbers(k) if k in numeric else None
+            if values is None:
+                doubtful += [k] * is_counter
+            elif any(np.array_equal(values, first + np.arange(count)) for first in (0, 1)):
+                continue
+            elif is_counter or self._numbers_all(values):
+                likely[k] = values
+            elif self._are_samples(values, 1).all() and 2 * len(np.unique(values)) > min(count, self._total):
+                doubtful.append(k)
+        if len({values.tobytes() for values in likely.values()}) == 1:
+            return min(likely)
+        if rivals := " or ".join(map(table.label, likely or doubtful)):
+            cause = f"{rivals} may number the samples; name the column that does `sample`, or give `sample_column`"
+            raise InputError(table.name, cause)
+        return None
 
     def _numbers_all(self, values: np.ndarray) -> bool:
         return self._total >= _CONVINCING and np.array_equal(np.sort(values), np.arange(self._total))

@@ -5,6 +5,7 @@ and the rows' numbers.
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -52,7 +53,7 @@ def prepare(kinematics: Kinematics, sampling: str, region: Ranges, waypoints: np
         return {"waypoints": _round_trip(kinematics, setup, random).tolist()} | from_home
     if sampling == "singular":
         # A well-made machine has no singularity within its limits; then those beyond them are used.
-        pilot = _gathered(lambda _: _in_workspace(kinematics, setup, random), _PILOT)
+        pilot = _gathered(functools.partial(_in_workspace, kinematics, setup, random), _PILOT)
         setup["within_limits"] = len(_near_singularities(kinematics, pilot, True, random)) >= _PILOT // 20
         if not (setup["within_limits"] or len(_near_singularities(kinematics, pilot, False, random))):
             raise InputError("sampling", "no singularity was found in the workspace or near it")
@@ -76,7 +77,7 @@ def draw(kinematics: Kinematics, sampling: str, setup: Setup, seed: int, rows: r
         return _along(kinematics, np.array(setup["waypoints"]), np.array(rows) / max(total - 1, 1))
 
     def poses(count: int) -> np.ndarray:
-        return _gathered(lambda _: _in_workspace(kinematics, setup, random), count)
+        return _gathered(functools.partial(_in_workspace, kinematics, setup, random), count)
 
     if sampling == "singular":
         table = _gathered(
@@ -121,8 +122,9 @@ def _accepted(kinematics: Kinematics, box: np.ndarray, region: Any, random: np.r
     return coordinates[kinematics.excess(matrices(coordinates)) <= 0]
 
 
-def _in_workspace(kinematics: Kinematics, setup: Setup, random: np.random.Generator) -> np.ndarray:
-    coordinates = _accepted(kinematics, np.array(setup["box"]), setup["region"], random)
+def _in_workspace(kinematics: Kinematics, setup: Setup, random: np.random.Generator, count: int) -> np.ndarray:
+    """At most so many."""
+    coordinates = _accepted(kinematics, np.array(setup["box"]), setup["region"], random)[:count]
     if "hubs" in setup:
         return coordinates[Roadmap(kinematics, np.array(setup["hubs"])).reaches(coordinates)]
     return coordinates
@@ -131,7 +133,7 @@ def _in_workspace(kinematics: Kinematics, setup: Setup, random: np.random.Genera
 def _connected(kinematics: Kinematics, setup: Setup, random: np.random.Generator) -> dict[str, Any]:
     """Some poses that home leads to, from which the others are looked for."""
     count = _HUBS // 8 if kinematics.is_searched else _HUBS
-    trials = _gathered(lambda _: _in_workspace(kinematics, setup, random), count)
+    trials = _gathered(functools.partial(_in_workspace, kinematics, setup, random), count)
     roadmap = Roadmap(kinematics)
     reached = roadmap.flood(trials)
     if not reached.any():
@@ -208,7 +210,7 @@ def _round_trip(kinematics: Kinematics, setup: Setup, random: np.random.Generato
 
     If home is on the workspace's boundary, a random pose takes its place.
     """
-    stops = _gathered(lambda _: _in_workspace(kinematics, setup, random), _WAYPOINTS)
+    stops = _gathered(functools.partial(_in_workspace, kinematics, setup, random), _WAYPOINTS)
     for start in np.clip(kinematics.home.coordinates, *np.array(setup["box"]).T), *stops:
         trip = np.vstack([start, stops, start]) - start
         for scale in 0.8 ** np.arange(1, 14):

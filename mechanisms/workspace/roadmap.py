@@ -5,7 +5,7 @@ import numpy as np
 from mechanisms.geometry.stacks import matrices, turn_between
 from mechanisms.workspace.kinematics import Kinematics
 
-# A move is checked at this spacing, in radians and in the platform's size. Poses that need a search are dearer.
+# A move is checked at this spacing, in the machine's size, or in two radians. Poses that need a search are dearer.
 _SPACING, _SEARCHED_SPACING = 0.02, 0.1
 _NEIGHBOURS, _MOST_CHECKS, _POSES_AT_ONCE = 6, 200, 1000
 
@@ -14,7 +14,7 @@ class Roadmap:
     """The `hubs` are rows of coordinates that home is known to lead to."""
 
     def __init__(self, kinematics: Kinematics, hubs: np.ndarray | None = None) -> None:
-        self._kinematics = kinematics
+        self._kinematics, self._units = kinematics, np.repeat([kinematics.size, 2.0], 3)
         self.hubs = kinematics.home.coordinates[None] if hubs is None else hubs
 
     def _moves(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -23,7 +23,7 @@ class Roadmap:
     def _are_free(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         kinematics, moves = self._kinematics, self._moves(starts, ends)
         spacing = _SEARCHED_SPACING if kinematics.is_searched else _SPACING
-        counts = np.ceil(np.linalg.norm(moves / kinematics.units, axis=1) / spacing).clip(1, _MOST_CHECKS).astype(int)
+        counts = np.ceil(np.linalg.norm(moves / self._units, axis=1) / spacing).clip(1, _MOST_CHECKS).astype(int)
         owners = np.repeat(np.arange(len(moves)), counts)
         shares = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners] + 0.5) / counts[owners]
         coordinates, misses = kinematics.completed(starts[owners] + shares[:, None] * moves[owners])
@@ -35,7 +35,7 @@ class Roadmap:
         hubs, reached = self.hubs[first_hub:], np.zeros(len(coordinates), dtype=bool)
         for start in range(0, len(coordinates), _POSES_AT_ONCE):
             poses, rows = coordinates[start : start + _POSES_AT_ONCE], np.arange(start, start + _POSES_AT_ONCE)
-            distances = np.linalg.norm(self._moves(hubs, poses[:, None]) / self._kinematics.units, axis=2)
+            distances = np.linalg.norm(self._moves(hubs, poses[:, None]) / self._units, axis=2)
             for nearest in np.argsort(distances, axis=1, kind="stable").T[:_NEIGHBOURS]:
                 if (left := ~reached[rows[: len(poses)]]).any():
                     reached[rows[: len(poses)][left]] = self._are_free(hubs[nearest[left]], poses[left])
