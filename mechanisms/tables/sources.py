@@ -153,8 +153,9 @@ def _from_workbook(path: Path) -> Table:
         return any(is_number(text(cell)) for row in rows[:_SAMPLE_LINES] for cell in row)
 
     try:
-        book = python_calamine.CalamineWorkbook.from_path(path, load_merged_cells=False)
-        sheets = ((title, book.get_sheet_by_name(title).to_python(skip_empty_area=False)) for title in book.sheet_names)
+        book = python_calamine.CalamineWorkbook.from_path(path)
+        opened = (book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names)
+        sheets = ((sheet.name, sheet.to_python(skip_empty_area=False)) for sheet in opened)
         title, cells = next((sheet for sheet in sheets if has_numbers(sheet[1])), ("", []))
     except python_calamine.CalamineError as error:
         raise InputError(str(path), f"no workbook: {error}") from None

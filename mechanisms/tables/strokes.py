@@ -54,7 +54,7 @@ def check_strokes(reading: Reading) -> None:
                 place = table.place(batch.lines[row], reading.columns[k])
                 raise InputError(place, f"a length cannot be negative, found {rows[row, k]:g}")
     if reading.count and not total:
-        label = table.label(reading.columns[np.isnan(rows).sum(axis=0).argmax()])
+        label = table.label(reading.columns[int(np.isnan(rows).sum(axis=0).argmax())])
         raise InputError(table.name, f"no row has all the inputs: {label} has gaps")
     if example is not None and 2 * outside > total:
         rows, lines = example

@@ -99,7 +99,7 @@ class Predictions:
             raise InputError(table.name, f"two columns are named {headings[named[0]].name}")
         if named:
             return named[0]
-        likely, doubtful, numeric = dict[int, np.ndarray](), [], numeric_columns(table)
+        likely, doubtful, numeric = dict[int, np.ndarray](), list[int](), numeric_columns(table)
         for k in (k for k in range(len(headings)) if k not in used):
             is_counter = (headings[k].is_counter and (bool(headings[k].text) or k in numeric)) or k in table.index
             values = self._whole_numbers(k) if k in numeric else None
