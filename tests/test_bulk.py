@@ -105,6 +105,7 @@ def test_special_rows_never_stop_the_batch():
     assert len(congruent.forward_many(np.empty((0, 3)))) == 0
 
 
+@pytest.mark.slow
 def test_a_curve_beside_a_general_count_of_zero_is_noticed():
     platform = mechanisms.from_description(CASES["stewart-griffis-duffy"]["mechanism"])
     # The first row is the pose in which both frames coincide; this design moves wherever it assembles.

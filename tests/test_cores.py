@@ -148,6 +148,7 @@ def test_exact_rows_and_datasets_do_not_depend_on_the_way(either_way, tmp_path):
 
 @linux
 @pytest.mark.parametrize("fresh_processes", [False, True])
+@pytest.mark.slow
 def test_workers_serve_inside_a_pool_and_in_a_forked_child(fresh_processes):
     code = f"""
 import multiprocessing, os, mechanisms

@@ -91,6 +91,7 @@ def test_poses_are_uniform_in_the_workspace():
     assert kstest(np.arctan2(x, y), "uniform", (-1, 2)).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_lower_mobility_poses_in_a_region(tmp_path):
     dataset = small(tmp_path, mechanisms.example("ups-2rps"), 4, region={"z": [100, 110]})
     assert all(100 <= row.poses[row.planted][2, 3] <= 110 for row in dataset)

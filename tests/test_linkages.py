@@ -373,6 +373,7 @@ def test_a_griffis_duffy_platform_from_a_table_of_decimals_closes_within_a_toler
         assert legs == pytest.approx(GRIFFIS_DUFFY_LEGS, abs=1e-4) and mode.points["a"][2] == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_rounded_legs_miss_a_self_motion_and_a_tolerance_finds_it():
     ends = ([[x / 2, f"{y}*sqrt(3)/2"] for x, y in points] for points in (GRIFFIS_DUFFY_BASE, GRIFFIS_DUFFY_PLATFORM))
     stewart = mechanisms.Stewart(*ends, inputs=GRIFFIS_DUFFY_LEGS)

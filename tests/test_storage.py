@@ -40,6 +40,7 @@ def test_results_are_saved_loaded_and_verified(tmp_path, name):
     assert os.listdir(tmp_path) == ["result.json"]
 
 
+@pytest.mark.slow
 def test_coefficients_of_any_size_are_saved(tmp_path):
     result = algebra.solve(["x^2 = 7^20000 + sqrt(2)", "x*y = 1"], digits=5000)
     result.save(tmp_path / "result.json")

@@ -63,6 +63,7 @@ def test_a_hollow_shell_is_not_star_shaped():
 
 
 @pytest.mark.parametrize("stroke", [(1.2, 2), (1.45, 1.6)])
+@pytest.mark.slow
 def test_without_a_cone_the_whole_set_has_the_mirror_image(stroke):
     roof = mechanisms.Stewart(ROOF_BASE, ROOF_TOP, stroke=stroke)
     reach = 1.7 if stroke[1] == 2 else 0.25
@@ -92,6 +93,7 @@ def test_a_range_of_orientations(reach, combine, steps):
     assert workspace.volume == pytest.approx(monte_carlo(allows, (-0.9, -0.9, 0.8), (0.9, 0.9, 1.9), 16), rel=0.01)
 
 
+@pytest.mark.slow
 def test_ups_2rps_with_its_parasitic_motion():
     def allows(points):
         """With y = 0, the two hinge planes give the yaw and x in closed form."""
