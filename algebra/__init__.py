@@ -18,7 +18,7 @@ lazy from algebra.errors import (
     TimeLimitReached,
     whole_number,
 )
-lazy from algebra.families.branches import Branch, Branches
+lazy from algebra.families.branches import Branch, Branches, Stretch
 lazy from algebra.families.family import Family
 lazy from algebra.families.graded import GradedFamily
 lazy from algebra.families.symmetric import SymmetricFamily
@@ -64,6 +64,7 @@ __all__ = [
     "Solution",
     "Solutions",
     "Solver",
+    "Stretch",
     "SymmetricFamily",
     "System",
     "TimeLimitReached",

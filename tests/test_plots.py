@@ -175,3 +175,8 @@ def test_the_command_draws_every_example(name, tmp_path):
     result = CliRunner().invoke(main, ["solve", str(examples()[name]), "--plot", tmp_path / "modes.png"])
     assert result.exit_code == 0
     assert np.ptp(imread(tmp_path / "modes.png")[..., :3], axis=-1).max() > 0.5
+
+
+def test_a_picture_with_an_unknown_ending_is_refused(tmp_path):
+    result = CliRunner().invoke(main, ["solve", str(examples()["3-rrr"]), "--plot", str(tmp_path / "a.doc")])
+    assert result.exit_code == 2 and "a picture's ending" in result.stderr and not any(tmp_path.iterdir())

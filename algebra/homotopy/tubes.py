@@ -69,7 +69,7 @@ def _set_lane(lane: int, path: Any, segment: int, offset: float, half: float, co
 
 @kernel
 def _plan_pieces(path: Any, state: Any, course: tuple, scratch: Scratch, pieces: Pieces) -> int:
-    """How many there are. The last offset 1 or 0 means that a piece ends at its segment's end."""
+    """How many there are. Past its segment's middle, an offset counts back from the end; 1 is the end itself."""
     circular, scales = course
     room = scratch.monomials, scratch.radii, pieces.drifts, pieces.bends
     segment, offset, count = int(state[SEGMENT]), state[OFFSET], 0

@@ -11,7 +11,15 @@ import numpy as np
 
 import algebra
 from algebra import InputError
-from mechanisms.arms.inverse import FLOAT_TOLERANCE, POSE_FREEDOMS, FreeArm, Target, linkage_of, system_of
+from mechanisms.arms.inverse import (
+    FLOAT_TOLERANCE,
+    POSE_FREEDOMS,
+    POSITION_FREEDOMS,
+    FreeArm,
+    Target,
+    linkage_of,
+    system_of,
+)
 from mechanisms.arms.joints import read_lock
 from mechanisms.arms.solutions import ArmSolution, ArmSolutions
 from mechanisms.geometry import arguments
@@ -29,7 +37,6 @@ lazy from mechanisms.plots.pictures import Sheet, arm_sheet
 lazy from mechanisms.tracking.follower import Follower, track
 lazy from mechanisms.tracking.track import Track
 
-_POINT_FREEDOMS = 3
 _SAME_PLACE, _ROUNDING = 0.1, 1e-13
 
 
@@ -102,7 +109,7 @@ class Arm(Problem):
         if target is None:
             raise InputError("pose", "none was given")
         # So few joints are spent on the position, unless a rotation was asked for.
-        is_position = not target.pose.has_rotation and free.count <= _POINT_FREEDOMS
+        is_position = not target.pose.has_rotation and free.count <= POSITION_FREEDOMS
         return Target(target.pose, target.has_rotation and not is_position)
 
     def system(self, pose: Any = None) -> algebra.System:
@@ -157,10 +164,10 @@ class Arm(Problem):
         """For a control loop: its `step(pose).joints` continue from the joint values `start`. An arm of up to three
         joints takes positions."""
         free = self.free(lock)
-        follower = Follower(PoseCourse(self, free, free.count > _POINT_FREEDOMS), start, tolerance, algebra.Job(0))
+        follower = Follower(PoseCourse(self, free, free.count > POSITION_FREEDOMS), start, tolerance, algebra.Job(0))
         if start is not None:
             pose = self.forward(free.joints.read(start))
-            follower.step(pose if free.count > _POINT_FREEDOMS else pose.position)
+            follower.step(pose if free.count > POSITION_FREEDOMS else pose.position)
         return follower
 
     def animate(

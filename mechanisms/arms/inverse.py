@@ -26,7 +26,7 @@ from mechanisms.model.chains import Chain, Freedom
 from mechanisms.model.linkage import GROUND, Body, Connection, Linkage, weld
 lazy from mechanisms.arms.family import ArmFamily
 
-POSE_FREEDOMS, _POSITION_FREEDOMS = 6, 3
+POSE_FREEDOMS, POSITION_FREEDOMS = 6, 3
 FLOAT_TOLERANCE = 1e-9
 _TOOL = "tool"
 # No arm with six joints has more (Lee and Liang, 1988).
@@ -118,7 +118,7 @@ class FreeArm:
         return FloatArm(self.chain, self.size)
 
     def check_count(self, has_rotation: bool) -> None:
-        most, noun = (POSE_FREEDOMS, "pose") if has_rotation else (_POSITION_FREEDOMS, "position")
+        most, noun = (POSE_FREEDOMS, "pose") if has_rotation else (POSITION_FREEDOMS, "position")
         if not self.count:
             raise InputError("lock", "it leaves no joint free")
         if self.count > most:
@@ -149,7 +149,7 @@ class _Solve:
             note = f"The rotation was moved by {target.pose.adjustment:.1g} to the nearest exact one."
             system = dataclasses.replace(system, notes=(note,))
         self._system = algebra.with_nonzero(system, request.nonzero, self._job)
-        self._is_short = free.count < (POSE_FREEDOMS if target.has_rotation else _POSITION_FREEDOMS)
+        self._is_short = free.count < (POSE_FREEDOMS if target.has_rotation else POSITION_FREEDOMS)
 
     @cached_property
     def _family(self) -> ArmFamily | None:

@@ -4,16 +4,16 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import sympy
 lazy from scipy.spatial.transform import Rotation
 
 import algebra
-from algebra import InputError
+from algebra import InputError, Stretch
 from mechanisms.arms.floats import NOISE, Aim
-from mechanisms.arms.inverse import FreeArm, formulation_of
+from mechanisms.arms.inverse import POSITION_FREEDOMS, FreeArm, formulation_of
 from mechanisms.arms.solutions import ArmSolution, SelfMotions
 from mechanisms.bulk.preparation import as_doubles
 from mechanisms.geometry.frames import StudyFrame
@@ -27,8 +27,6 @@ from mechanisms.tables.reading import Quantity, Reading
 from mechanisms.tables.sources import Table, is_table, open_table
 from mechanisms.tracking.course import Course, Start
 lazy from mechanisms.plots.linkages import draw_arm
-
-_POINT_FREEDOMS = 3
 
 
 class _ArmCourse(Course):
@@ -50,7 +48,7 @@ class _ArmCourse(Course):
         return poses
 
     def _aim(self) -> Aim:
-        return Aim(self._free.arm, np.eye(4), self._free.count > _POINT_FREEDOMS)
+        return Aim(self._free.arm, np.eye(4), self._free.count > POSITION_FREEDOMS)
 
     def distances(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return self._aim().singularity_distances(self._free_values(values))
@@ -68,23 +66,14 @@ class _ArmCourse(Course):
         return functools.partial(draw_arm, arm=self.mechanism, solution=mode)
 
 
-class _Stretch(NamedTuple):
-    values: np.ndarray
-    radii: np.ndarray
-    ending: None = None
-
-
 class _Open:
     """In place of a branch: an open chain has one pose, whatever its joints do."""
 
     def __init__(self, count: int, size: float) -> None:
         self.row, self.circular, self._error = np.zeros(count), np.zeros(count, dtype=bool), NOISE * max(size, 1)
 
-    def step(self, row: np.ndarray) -> np.ndarray:
-        return row
-
-    def follow(self, rows: np.ndarray, job: algebra.Job) -> _Stretch:
-        return _Stretch(rows, np.full(rows.shape, self._error))
+    def follow(self, rows: np.ndarray, job: algebra.Job) -> Stretch:
+        return Stretch(rows, np.full(rows.shape, self._error), None)
 
 
 class JointCourse(_ArmCourse):
@@ -245,13 +234,15 @@ def course_for(arm: Any, free: FreeArm, inputs: Any, start: Any, columns: Any = 
         has_joints = columns is not None or {name.lower() for name in free.arm.names} <= names
         if has_joints or not names.issuperset(POSITION):
             return JointCourse(arm, free), table
-        return PoseCourse(arm, free, free.count > _POINT_FREEDOMS or bool(names & {"roll", "qw", "r11"})), table
+        return PoseCourse(arm, free, free.count > POSITION_FREEDOMS or bool(names & {"roll", "qw", "r11"})), table
     first: Any = next(iter(inputs), None) if hasattr(inputs, "__iter__") else None
     if isinstance(first, Placed) or np.ndim(first) == 2:
         return PoseCourse(arm, free, has_rotation=True), inputs
-    if np.shape(first) == (3,) and start is None and free.count == 3:
+    if np.shape(first) == (3,) and start is None and free.count == POSITION_FREEDOMS:
         cause = "three numbers may be a position or the joints; give a start for positions, or name the joints' columns"
         raise InputError("inputs", cause)
     return (
-        PoseCourse(arm, free, False) if np.shape(first) == (3,) and free.count <= 3 else JointCourse(arm, free)
+        PoseCourse(arm, free, False)
+        if np.shape(first) == (3,) and free.count <= POSITION_FREEDOMS
+        else JointCourse(arm, free)
     ), inputs

@@ -9,7 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from mechanisms.bulk.preparation import recorded
-from mechanisms.equations.formulation import point_names, pose_names
+from mechanisms.equations.formulation import pose_names
+from mechanisms.kinematics.outputs import stacked_points
 
 STATUSES = ("regular", "singular", "empty", "self-motion", "invalid", "limit")
 ROUTES = ("double", "double-double", "exact")
@@ -118,9 +119,7 @@ class Bulk(Rows):
     @cached_property
     def all_points(self) -> dict[str, np.ndarray]:
         """A linkage's moving points by name, but for those that only an idly spinning link holds."""
-        columns = {name: point_names(name, self.all_positions.shape[1]) for name in self.mechanism.linkage.carriers}
-        known = {name: own for name, own in columns.items() if own[0] in self._outputs}
-        return {name: np.column_stack([self._outputs[column] for column in own]) for name, own in known.items()}
+        return stacked_points(self._outputs, self.mechanism.linkage.carriers, self.all_positions.shape[1])
 
     def points(self, row: int) -> dict[str, np.ndarray]:
         return {name: self._of_row(places, row) for name, places in self.all_points.items()}

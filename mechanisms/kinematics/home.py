@@ -85,14 +85,6 @@ def read_place(machine: Any, value: Any, place: str) -> Place:
     return Place(pose if coordinates else None, frozendict(), points, joints)
 
 
-def real_modes(machine: Any, inputs: Any, timeout: Any = None) -> list[Mode]:
-    """Beside a self-motion, the regular ones."""
-    try:
-        return machine.forward(inputs, real_only=True, seed=0, workers=1, timeout=timeout).real
-    except algebra.InfinitelyManySolutions as infinite:
-        return infinite.regular.real if infinite.regular is not None else []
-
-
 def home_mode(machine: Any) -> Mode:
     for inputs in _likely_inputs(machine):
         with contextlib.suppress(algebra.InfinitelyManySolutions):

@@ -9,9 +9,8 @@ import sympy
 
 import algebra
 from algebra import InputError
-from mechanisms.equations.formulation import Formulation, pose_names
+from mechanisms.equations.formulation import Formulation
 from mechanisms.geometry.pose import as_pose
-from mechanisms.geometry.stacks import homogeneous
 from mechanisms.geometry.symmetry import looks_rounded
 from mechanisms.kinematics.float_chain import FloatChain
 from mechanisms.kinematics.guides import Guide, guides_of
@@ -19,6 +18,7 @@ from mechanisms.kinematics.inverse import WorkingMode, working_modes
 from mechanisms.kinematics.limits import Limits
 from mechanisms.kinematics.machine import Machine, Request
 from mechanisms.kinematics.modes import Mode, Modes
+from mechanisms.kinematics.outputs import stacked_poses
 from mechanisms.kinematics.platform_deriving import platform_system
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.kinematics.platform_mode import PlatformMode
@@ -97,9 +97,7 @@ class Platform(Machine):
         return list(filter(self.limits.overridden(stroke, cone).allow, modes))
 
     def singularity_distances(self, outputs: Mapping[str, np.ndarray], inputs: np.ndarray) -> np.ndarray:
-        names = pose_names("", self.motion.dimensions)
-        entries = np.array([[outputs[name] for name in row] for row in names]).transpose(2, 0, 1)
-        poses = homogeneous(entries[..., -1], entries[..., :-1])
+        poses = stacked_poses(outputs, "", self.motion.dimensions)
         values = {joint.name: column for joint, column in zip(self.driven, inputs.T)}
         if self.guides is not None and len(self.guides) == 6:
             return guided_distances(self.guides, values, poses, self.size, self.platform_size)

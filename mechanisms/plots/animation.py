@@ -100,13 +100,16 @@ class Animation:
             f'<img alt="{html.escape(self._title)}" src="data:image/gif;base64,{base64.b64encode(self.gif).decode()}">'
         )
 
+    def _page(self) -> str:
+        return _PAGE.format(title=html.escape(self._title), image=self._repr_html_())
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """As .gif, or as .html that needs no other file."""
         if (ending := Path(path).suffix.lower()) not in ENDINGS:
             raise InputError(str(path), "the name of an animation must end in .gif or .html")
-        page = _PAGE.format(title=html.escape(self._title), image=self._repr_html_())
+        content = self.gif if ending == ".gif" else self._page().encode()
         with algebra.atomically(path) as temporary:
-            temporary.write_bytes(self.gif if ending == ".gif" else page.encode())
+            temporary.write_bytes(content)
 
     def __repr__(self) -> str:
         return f"<animation of {len(self._draws)} frames; save it as .gif or .html>"

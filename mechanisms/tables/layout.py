@@ -71,7 +71,8 @@ def layout_of(rows: Iterable[Line], name: str, is_spaced: bool) -> Layout:
     if not (body := [kind for kind in kinds.values() if any(kind)]):
         raise InputError(name, "there is no row of numbers")
     # Titles and notes may hold numbers too, so the later rows say what a row is like.
-    body = [kind for kind in body if 2 * sum(kind) >= max(map(sum, body))]
+    most = max(map(sum, body))
+    body = [kind for kind in body if 2 * sum(kind) >= most]
     body = body[len(body) // 2 - 1 :] if len(body) > 3 else body
     tally = collections.Counter(column for kind in body for column, holds in enumerate(kind) if holds)
     numeric = sorted(column for column, count in tally.items() if 2 * count >= len(body)) or sorted(tally)

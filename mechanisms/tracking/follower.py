@@ -39,6 +39,7 @@ class Step(Pose):
     """The pose after one step. The rest is computed on first use."""
 
     def __init__(self, course: Course, values: np.ndarray, row: np.ndarray, joints: np.ndarray | None) -> None:
+        # A course holds its machine weakly, so each user of a course keeps the machine alive.
         self._course, self._values, self._row, self._mechanism = course, values, row, course.mechanism
         matrix, size = course.poses(values, row)[0], course.dimensions
         self.position, self.rotation, self.adjustment = matrix[:size, 3], matrix[:size, :size], 0.0

@@ -3,7 +3,7 @@
 import itertools
 import math
 import weakref
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -18,9 +18,10 @@ from mechanisms.bulk.exact import is_valid
 from mechanisms.bulk.preparation import as_rows, input_table
 from mechanisms.equations.formulation import formulate, point_names, pose_names
 from mechanisms.geometry.motions import POSITION
-from mechanisms.kinematics.home import most_natural, read_place, real_modes
+from mechanisms.kinematics.home import most_natural, read_place
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.modes import Mode
+from mechanisms.kinematics.outputs import stacked_points
 from mechanisms.tables.reading import Reading
 from mechanisms.tracking.course import Course, Start
 from mechanisms.tracking.mounts import Mounts
@@ -129,13 +130,17 @@ class MachineCourse(Course):
         )
 
     def _modes_at(self, row: np.ndarray, job: algebra.Job) -> list[Mode]:
-        if modes := real_modes(self.mechanism, row, job.deadline):
-            return modes
+        """The real ones; beside a self-motion, those that are regular."""
         try:
-            notes = self.mechanism.forward(row, real_only=True, timeout=job.deadline).remarks
+            modes = self.mechanism.forward(row, real_only=True, seed=0, workers=1, timeout=job.deadline)
         except algebra.InfinitelyManySolutions as infinite:
+            if infinite.regular is not None and infinite.regular.real:
+                return infinite.regular.real
             raise InputError("the first row", str(infinite).removesuffix(".")) from None
-        raise InputError("the first row", " ".join(["the mechanism has no real mode there.", *notes]).removesuffix("."))
+        if not modes.real:
+            cause = " ".join(["the mechanism has no real mode there.", *modes.remarks])
+            raise InputError("the first row", cause.removesuffix("."))
+        return modes.real
 
     def start(self, start: Any, row: np.ndarray | None, job: algebra.Job) -> Start | None:
         machine = self.mechanism
@@ -163,10 +168,14 @@ class MachineCourse(Course):
         names = pose_names("", self.dimensions)
         return np.array([[*map(self.names.index, row)] for row in names]) if POSITION[0] in self.names else None
 
+    def _spinning_modes(self, values: np.ndarray, rows: np.ndarray) -> Iterator[Mode]:
+        """A platform that can spin has no pose among the outputs, so its modes are asked one by one."""
+        radii = np.full(values.shape[1], 1e-12 * self.mechanism.size)
+        return (self.mode(own, radii, row) for own, row in zip(values, rows))
+
     def poses(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if self._pose_places is None:  # a platform that can spin
-            radii = np.full(values.shape[1], 1e-12 * self.mechanism.size)
-            return np.reshape([self.mode(own, radii, row).matrix for own, row in zip(values, rows)], (-1, 4, 4))
+        if self._pose_places is None:
+            return np.reshape([mode.matrix for mode in self._spinning_modes(values, rows)], (-1, 4, 4))
         padded = np.empty((len(values), values.shape[1] + 2))
         padded[:, :-2], padded[:, -2:] = values, (0, 1)
         return padded.take(self._matrix_places, axis=1)
@@ -180,15 +189,15 @@ class MachineCourse(Course):
 
     def distances(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if self._pose_places is None:
-            radii = np.full(values.shape[1], 1e-12 * self.mechanism.size)
-            return np.array([self.mode(own, radii, row).singularity_distance for own, row in zip(values, rows)])
+            return np.array([mode.singularity_distance for mode in self._spinning_modes(values, rows)])
         return self.mechanism.singularity_distances(self.outputs(values), rows)
 
     def points(self, values: np.ndarray) -> dict[str, np.ndarray]:
-        linkage, outputs, points = self.mechanism.linkage, self.outputs(values), {}
+        linkage, points = self.mechanism.linkage, {}
+        solved = stacked_points(self.outputs(values), linkage.carriers, self.dimensions)
         for name in linkage.carriers:
-            if (columns := point_names(name, self.dimensions))[0] in outputs:
-                points[name] = np.column_stack([outputs[column] for column in columns])
+            if name in solved:
+                points[name] = solved[name]
             elif linkage.counts_poses and self._pose_places is not None and linkage.end in linkage.carriers[name]:
                 at = np.array([*linkage.bodies[linkage.end].points[name][: self.dimensions], 1], dtype=float)
                 points[name] = values[:, self._pose_places] @ at

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mechanisms.equations.formulation import end_of, point_names, pose_names
-from mechanisms.geometry.stacks import homogeneous
 from mechanisms.kinematics.float_chain import FloatChain
+from mechanisms.kinematics.outputs import stacked_points, stacked_poses
 from mechanisms.kinematics.platform_limbs import PlacedLimb
 from mechanisms.model.linkage import GROUND, Connection, Linkage
 
@@ -41,25 +41,19 @@ class Mounts:
         """The outputs once those hinges have gone from their `old` values to the `new`."""
         linkage, size = self._linkage, self._linkage.motion.dimensions
         moves, turned = {GROUND: np.eye(4)}, dict(outputs)
-
-        def pose(name: str) -> np.ndarray:
-            entries = np.array([[outputs[n] for n in row] for row in pose_names(name, size)]).transpose(2, 0, 1)
-            return homogeneous(entries[..., -1], entries[..., :-1])
-
         for connection in self._tree:
             move = moves[connection.parent]
             if connection.chain.kinds == "R" and connection.chain.freedoms[0].name in self.names:
                 chain = FloatChain(PlacedLimb(connection.chain, (0,), linkage.motion))
-                parent = np.eye(4) if connection.parent == GROUND else pose(connection.parent)
+                parent = stacked_poses(outputs, connection.parent, size)
                 move = move @ parent @ chain.pose(new) @ np.linalg.inv(parent @ chain.pose(old))
             moves[connection.child] = move
         for name, body in [*((body, body) for body in moves), ("", end_of(linkage))]:
             if body and (names := pose_names(name, size))[0][0] in outputs:
-                moved = moves[body] @ pose(name)
+                moved = moves[body] @ stacked_poses(outputs, name, size)
                 turned |= {n: moved[:, i, j] for i, row in enumerate(names) for n, j in zip(row, [*range(size), 3])}
-        for point, (body, *_) in linkage.carriers.items():
-            if (columns := point_names(point, size))[0] in outputs:
-                place = np.column_stack([outputs[column] for column in columns])
-                moved = np.matvec(moves[body][..., :size, :size], place) + moves[body][..., :size, 3]
-                turned |= dict(zip(columns, moved.T))
+        for point, places in stacked_points(outputs, linkage.carriers, size).items():
+            move = moves[linkage.carriers[point][0]]
+            moved = np.matvec(move[..., :size, :size], places) + move[..., :size, 3]
+            turned |= dict(zip(point_names(point, size), moved.T))
         return turned

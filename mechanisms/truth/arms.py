@@ -7,10 +7,9 @@ import numpy as np
 
 from algebra import InputError
 from mechanisms.api.arm import Arm
+from mechanisms.arms.inverse import POSITION_FREEDOMS
 from mechanisms.arms.many import ArmBulk
 from mechanisms.truth.sampling import Setup, uniform_inputs
-
-_POINT_FREEDOMS = 3
 
 
 def read_request(arm: Arm, sampling: str, **unusable: Any) -> tuple[dict[str, Any], Callable[[], Setup]]:
@@ -37,6 +36,6 @@ def arm_rows(arm: Arm, setup: Setup, seed: int, rows: range) -> tuple[ArmBulk, n
     planted = uniform_inputs(setup, seed, rows) / free.arm.units
     targets = free.arm.poses(planted)
     targets[:, :3, 3] *= free.size
-    bulk = arm.inverse_many(targets if free.count > _POINT_FREEDOMS else targets[:, :3, 3], workers=1)
+    bulk = arm.inverse_many(targets if free.count > POSITION_FREEDOMS else targets[:, :3, 3], workers=1)
     owners = np.repeat(np.arange(len(bulk)), np.diff(bulk.offsets))
     return bulk, free.arm.distances(free.joints.free_part(bulk.all_joints), planted[owners])

@@ -9,12 +9,13 @@ from algebra import InputError
 from mechanisms.bulk.preparation import recorded
 from mechanisms.bulk.results import Bulk
 from mechanisms.bulk.solver import solve_many
-from mechanisms.equations.formulation import idle_bodies, pose_names
+from mechanisms.equations.formulation import idle_bodies
 from mechanisms.equations.skeleton import spanning
 from mechanisms.geometry.stacks import homogeneous, overshoot
 from mechanisms.kinematics.limits import input_ranges, read_strokes
 from mechanisms.kinematics.machine import Machine
 from mechanisms.kinematics.modes import output_columns
+from mechanisms.kinematics.outputs import stacked_poses
 from mechanisms.model.chains import Freedom
 from mechanisms.model.linkage import GROUND, Connection
 from mechanisms.truth.sampling import Setup, uniform_inputs
@@ -56,7 +57,7 @@ def hidden_rotations(bulk: Bulk) -> dict[str, np.ndarray]:
     for name, body in linkage.bodies.items():
         held = [place for point, place in body.points.items() if name in linkage.carriers[point]]
         if name not in (GROUND, bulk.mechanism.end, *idle_bodies(linkage)) and len(spanning(held, size)) < size:
-            rotations[name] = _poses(outputs, name, size)[:, :size, :size]
+            rotations[name] = stacked_poses(outputs, name, size)[:, :size, :size]
     return rotations
 
 
@@ -75,20 +76,13 @@ def within_limits(bulk: Bulk) -> np.ndarray:
     outputs, configurations = _outputs(bulk), None
     for connection, joint in limited:
         if set(connection.ends).isdisjoint(idle_bodies(linkage)):
-            parent, child = (_poses(outputs, body, linkage.motion.dimensions) for body in connection.ends)
+            parent, child = (stacked_poses(outputs, body, linkage.motion.dimensions) for body in connection.ends)
             values = _joint_values(connection, joint, np.linalg.inv(parent) @ child)
         else:
             configurations = configurations or _configurations(bulk, outputs)
             values = np.array([configuration.values(connection)[joint.name] for configuration in configurations])
         allowed &= overshoot(values, joint.limits, joint.kind == "R") <= 0
     return allowed
-
-
-def _poses(outputs: Mapping[str, np.ndarray], body: str, size: int) -> np.ndarray:
-    if body == GROUND:
-        return np.eye(4)
-    entries = np.array([[outputs[name] for name in row] for row in pose_names(body, size)]).transpose(2, 0, 1)
-    return homogeneous(entries[..., -1], entries[..., :-1])
 
 
 def _joint_values(connection: Connection, joint: Freedom, relative: np.ndarray) -> np.ndarray:
