@@ -348,7 +348,7 @@ def test_a_bad_description_names_the_body_or_the_joint(keys, message):
 
 def test_a_kite_folds_into_a_self_motion():
     with pytest.raises(algebra.InfinitelyManySolutions, match="linkage really moves"):
-        four_bar(crank=4, coupler=3).forward([0])
+        four_bar(crank=4, coupler=3).forward([0], seed=0)
 
 
 GRIFFIS_DUFFY_BASE = [[0, 0], [1, 1], [2, 2], [3, 1], [4, 0], [2, 0]]  # in units of 1/2 and of sqrt(3)/2
